@@ -1,0 +1,1 @@
+"""An investment research crew whose every number traces to its source."""

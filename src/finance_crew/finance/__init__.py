@@ -1,0 +1,1 @@
+"""Figures, periods, formulas and metrics. Pure: no network and no store."""

@@ -1,0 +1,54 @@
+"""Figures as people read them. This is the only place where values are rounded."""
+
+from decimal import ROUND_HALF_UP, Decimal, localcontext
+
+from finance_crew.finance.catalogue import label
+from finance_crew.finance.figures import Figure
+from finance_crew.finance.units import currency_of
+
+MILLION = Decimal(10**6)
+
+
+def show(figure: Figure, *, short: bool = False) -> str:
+    """`$14,997 million`, or `$14,997M` where space is `short`."""
+    value, unit = figure.value, figure.unit
+    if unit == "percent":
+        points = figure.metric.startswith("change(")
+        suffix = (" pp" if short else " percentage points") if points else "%"
+        return _rounded(value * 100, 1 if abs(value) >= Decimal("0.001") else 2) + suffix
+    if unit == "ratio":
+        return _rounded(value, 0 if value == value.to_integral_value() else 2)
+    if unit == "days":
+        return f"{_rounded(value, 1)} days"
+    amount = _amount(abs(value), unit, short)
+    currency = currency_of(unit)
+    prefix = "" if not currency else "$" if currency == "USD" else f"{currency} "
+    return f"{'-' * (value < 0)}{prefix}{amount}{'' if currency else f' {unit}'}"
+
+
+def title(figure: Figure) -> str:
+    """What a figure measures: `revenue`, or `iPhone revenue`."""
+    return " ".join(filter(None, (figure.segment, label(figure.metric))))
+
+
+def capitalized(text: str) -> str:
+    """Start a label with a capital, leaving `iPhone` and formulas as they are."""
+    first = text.split(" ", 1)[0]
+    plain = first.replace("-", "").replace("'", "").isalpha() and first.islower()
+    return text[0].upper() + text[1:] if plain and "/" not in text else text
+
+
+def _amount(size: Decimal, unit: str, short: bool) -> str:
+    if "/" in unit:
+        return _rounded(size, 2 if size >= Decimal("0.1") or size == round(size, 2) else 4)
+    if size < MILLION:
+        return _rounded(size, 0)
+    # Millions, as filings state them, with at least four significant digits.
+    millions = size / MILLION
+    places = 0 if millions >= 1000 or size % MILLION == 0 else 1 if millions >= 100 else 2
+    return _rounded(millions, places) + ("M" if short else " million")
+
+
+def _rounded(value: Decimal, places: int) -> str:
+    with localcontext(rounding=ROUND_HALF_UP):
+        return f"{value:z,.{places}f}"

@@ -1,0 +1,220 @@
+"""The formula language's meaning: exact arithmetic that keeps units and inputs."""
+
+import operator
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from functools import reduce
+from typing import Protocol
+
+from finance_crew.errors import Meaningless, NoData, UsageError
+from finance_crew.finance.figures import Figure, combined_source
+from finance_crew.finance.formula import Call, Name, Node, Number
+from finance_crew.finance.periods import Period
+from finance_crew.finance.units import Unit
+
+MAX_STEPS = 5000
+
+_ALIKE: dict[str, Callable[[Decimal, Decimal], Decimal]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "min": min,
+    "max": max,
+}
+_TESTS: dict[str, Callable[[Decimal, Decimal], bool]] = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "==": operator.eq,
+    "!=": operator.ne,
+}
+
+
+class Scope(Protocol):
+    """Where a formula's names get their values. Both methods raise `Unavailable`."""
+
+    def figure(self, name: str, period: Period) -> Figure: ...
+
+    def exchange_rate(self, base: str, quote: str) -> Figure: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Value:
+    """An intermediate result. A bare number has no unit and fits any."""
+
+    amount: Decimal
+    unit: Unit | None = None
+    percent: bool = False
+    inputs: tuple[Figure, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    def as_figure(self, company: str, metric: str, period: str, formula: Node) -> Figure:
+        if not self.inputs:
+            raise UsageError(f'"{formula}" uses no figure. Name a metric in it.')
+        unit = (self.unit or Unit()).name()
+        return Figure(
+            company,
+            metric,
+            period,
+            max(figure.period_end for figure in self.inputs),
+            self.amount,
+            "percent" if self.percent and unit == "ratio" else unit,
+            combined_source(self.inputs),
+            formula=str(formula),
+            inputs=self.inputs,
+            notes=self.notes,
+        )
+
+
+def evaluate(formula: Node, scope: Scope, period: Period) -> Value:
+    """Compute a formula for one period. Raises `Unavailable` with the reason if it cannot."""
+    return _Evaluation(scope).value(formula, period)
+
+
+class _Evaluation:
+    def __init__(self, scope: Scope) -> None:
+        self._scope = scope
+        self._steps = 0
+
+    def value(self, node: Node, period: Period) -> Value:
+        self._steps += 1
+        if self._steps > MAX_STEPS:
+            raise UsageError(f"The formula takes more than {MAX_STEPS} steps. Simplify it.")
+        if isinstance(node, Number):
+            unit = Unit.parse(node.currency) if node.currency else None
+            return Value(node.value, unit, node.text.endswith("%"))
+        if isinstance(node, Name):
+            figure = self._scope.figure(node.name, period)
+            return Value(figure.value, Unit.parse(figure.unit), figure.unit == "percent", (figure,))
+        return self._call(node, period)
+
+    def _call(self, call: Call, period: Period) -> Value:
+        subject = call.arguments[0]
+        match call.function:
+            case "prior":
+                return self.value(subject, period.years_back(call.periods))
+            case "change" | "growth" | "cagr":
+                return self._since(call, period)
+            case "mean" | "sum" | "avg":
+                count = 2 if call.function == "avg" else call.periods
+                values = [self.value(subject, period.back(steps)) for steps in range(count)]
+                total = reduce(lambda a, b: self._apply("+", a, b), values)
+                divisor = 1 if call.function == "sum" else count
+                return replace(total, amount=total.amount / divisor)
+            case "positive":
+                return _positive(self.value(subject, period), subject)
+            case "optional":
+                try:
+                    return self.value(subject, period)
+                except NoData:
+                    return Value(
+                        Decimal(0), notes=(f"leaves out {subject}, which is not reported",)
+                    )
+            case "first":
+                return self._first(call.arguments, period)
+            case "and" | "or":
+                return self._logic(call, period)
+        values = [self.value(argument, period) for argument in call.arguments]
+        if len(values) > 1:
+            return reduce(lambda a, b: self._apply(call.function, a, b), values)
+        if call.function == "not":
+            return _joined(Decimal(not values[0].amount), None, False, values[0])
+        amount = values[0].amount
+        return replace(values[0], amount=abs(amount) if call.function == "abs" else -amount)
+
+    def _since(self, call: Call, period: Period) -> Value:
+        """Compare with the same period some years earlier, so seasons cancel out."""
+        subject = call.arguments[0]
+        now = self.value(subject, period)
+        then = self.value(subject, period.years_back(call.periods))
+        if now.unit != then.unit:
+            raise Meaningless(f"{subject} was in {then.unit} and is now in {now.unit}")
+        if call.function == "change":
+            return self._apply("-", now, then)
+        factor = self._apply("/", now, _positive(then, f"the base {subject}"))
+        if call.function == "cagr":
+            yearly = _positive(factor, subject).amount ** (Decimal(1) / call.periods)
+            factor = replace(factor, amount=yearly)
+        return replace(factor, amount=factor.amount - 1, percent=True)
+
+    def _first(self, choices: Sequence[Node], period: Period) -> Value:
+        errors: list[NoData | Meaningless] = []
+        for choice in choices:
+            try:
+                return self.value(choice, period)
+            except (NoData, Meaningless) as error:
+                errors.append(error)
+        raise errors[0]
+
+    def _logic(self, call: Call, period: Period) -> Value:
+        """One side can settle the answer even when the other is unknown."""
+        settles = call.function == "or"
+        known: list[Value] = []
+        errors: list[NoData | Meaningless] = []
+        for side in call.arguments:
+            try:
+                known.append(self.value(side, period))
+            except (NoData, Meaningless) as error:
+                errors.append(error)
+            if known and bool(known[-1].amount) == settles:
+                return _joined(Decimal(settles), None, False, *known)
+        if errors:
+            raise errors[0]
+        return _joined(Decimal(not settles), None, False, *known)
+
+    def _apply(self, function: str, left: Value, right: Value) -> Value:
+        left, right = self._in_one_currency(left, right)
+        if function in ("*", "/"):
+            return _scaled(function, left, right)
+        if left.unit and right.unit and left.unit != right.unit:
+            left, right = _priced(left, right), _priced(right, left)
+            if left.unit != right.unit:
+                raise Meaningless(f"{left.unit} and {right.unit} cannot be added or compared")
+        if function in _TESTS:
+            holds = _TESTS[function](left.amount, right.amount)
+            return _joined(Decimal(holds), None, False, left, right)
+        amount = _ALIKE[function](left.amount, right.amount)
+        return _joined(amount, left.unit or right.unit, left.percent or right.percent, left, right)
+
+    def _in_one_currency(self, left: Value, right: Value) -> tuple[Value, Value]:
+        to, held = (side.unit and side.unit.currency for side in (left, right))
+        if not to or not held or to == held:
+            return left, right
+        if right.unit != Unit.parse(held) or left.unit != Unit.parse(to):
+            # A listing in another currency often stands for several shares, or a part of one.
+            raise Meaningless(f"{left.unit} and {right.unit} are not amounts of the same share")
+        rate = self._scope.exchange_rate(held, to)
+        note = f"{held} converted to {to} at the rate of {rate.period_end}"
+        used = Value(rate.value, inputs=(rate,), notes=(note,))
+        return left, _joined(right.amount * rate.value, left.unit, False, right, used)
+
+
+def _scaled(function: str, left: Value, right: Value) -> Value:
+    above, below = left.unit or Unit(), right.unit or Unit()
+    if function == "/" and not right.amount:
+        raise Meaningless("it would divide by zero")
+    amount = left.amount * right.amount if function == "*" else left.amount / right.amount
+    unit = above * below if function == "*" else above / below
+    # Half of a margin is a margin, but a margin times 100 is no longer a fraction.
+    percent = left.percent and right.unit is None and (function == "/" or right.amount != 100)
+    percent |= function == "*" and right.percent and right.unit is None  # `capex / revenue * 100%`
+    return _joined(amount, unit if left.unit or right.unit else None, percent, left, right)
+
+
+def _priced(value: Value, other: Value) -> Value:
+    """Read a written amount beside a per-share figure as per share: `price < $50`."""
+    alike = value.unit and other.unit and value.unit.currency == other.unit.currency
+    return replace(value, unit=other.unit) if alike and not value.inputs else value
+
+
+def _positive(value: Value, name: object) -> Value:
+    if value.amount <= 0:
+        raise Meaningless(f"not meaningful, as {name} is {'negative' if value.amount else 'zero'}")
+    return value
+
+
+def _joined(amount: Decimal, unit: Unit | None, percent: bool, *parts: Value) -> Value:
+    inputs = dict.fromkeys(figure for part in parts for figure in part.inputs)
+    notes = dict.fromkeys(note for part in parts for note in part.notes)
+    return Value(amount, unit, percent, tuple(inputs), tuple(notes))

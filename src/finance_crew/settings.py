@@ -1,0 +1,125 @@
+"""Every setting, read once from the environment and `.env`."""
+
+import os
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from dotenv import load_dotenv
+from platformdirs import user_data_path
+
+from finance_crew.errors import UsageError
+
+BUILTIN = "builtin"
+SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD)$")
+
+
+@dataclass(frozen=True)
+class Settings:
+    """docs/configuration.md says what each one means."""
+
+    home: Path
+    config: Path
+    offline: bool = False
+    model: str | None = None
+    model_timeout: float = 120
+    http_timeout: float = 20
+    openai_base_url: str | None = None
+    openai_api_key: str | None = field(default=None, repr=False)
+    fmp_api_key: str | None = field(default=None, repr=False)
+    fmp_base_url: str = "https://financialmodelingprep.com/stable"
+    sec_user_agent: str | None = None
+    sec_base_url: str | None = None
+    serper_api_key: str | None = field(default=None, repr=False)
+    serper_base_url: str = "https://google.serper.dev"
+    tavily_api_key: str | None = field(default=None, repr=False)
+    tavily_base_url: str = "https://api.tavily.com"
+    allowed_hosts: tuple[str, ...] = ()
+
+    @classmethod
+    def load(cls, *, offline: bool = False) -> "Settings":
+        """Read the settings. The environment wins over `./.env`."""
+        try:
+            # Into the environment, because that is where CrewAI looks for providers' keys.
+            load_dotenv(".env", encoding="utf-8-sig", interpolate=False)
+        except (ValueError, OSError):
+            raise UsageError(".env cannot be read as UTF-8 text. Save it as UTF-8.") from None
+        return cls(
+            home=_path("FINANCE_CREW_HOME") or user_data_path("finance-crew"),
+            config=_path("FINANCE_CREW_CONFIG") or _project_folder("config"),
+            offline=offline or _switch("FINANCE_CREW_OFFLINE"),
+            model=_text("MODEL"),
+            model_timeout=_seconds("FINANCE_CREW_MODEL_TIMEOUT") or cls.model_timeout,
+            http_timeout=_seconds("FINANCE_CREW_HTTP_TIMEOUT") or cls.http_timeout,
+            openai_base_url=_url("OPENAI_BASE_URL") or _url("OPENAI_API_BASE"),
+            openai_api_key=_header("OPENAI_API_KEY"),
+            fmp_api_key=_header("FMP_API_KEY"),
+            fmp_base_url=_url("FMP_BASE_URL") or cls.fmp_base_url,
+            sec_user_agent=_header("SEC_USER_AGENT"),
+            sec_base_url=_url("SEC_BASE_URL"),
+            serper_api_key=_header("SERPER_API_KEY"),
+            serper_base_url=_url("SERPER_BASE_URL") or cls.serper_base_url,
+            tavily_api_key=_header("TAVILY_API_KEY"),
+            tavily_base_url=_url("TAVILY_BASE_URL") or cls.tavily_base_url,
+            allowed_hosts=tuple(re.findall(r"[^\s,]+", _text("FINANCE_CREW_ALLOWED_HOSTS") or "")),
+        )
+
+
+def packaged_folder(name: str) -> Path:
+    """A folder that ships with the product: inside the wheel, or at the root of a checkout."""
+    package = Path(__file__).parent
+    return package / name if (package / name).is_dir() else package.parents[1] / name
+
+
+def redact(text: str) -> str:
+    """Blank out every key in the environment, for text that a third party wrote."""
+    for name, value in os.environ.items():
+        if SECRET_NAME.search(name) and len(value.strip()) >= 8:
+            text = text.replace(value.strip(), f"[{name}]")
+    return text
+
+
+def _project_folder(name: str) -> Path:
+    local = Path(name)
+    return local if any(local.glob("*.yaml")) else packaged_folder(name)
+
+
+def _text(name: str) -> str | None:
+    return os.environ.get(name, "").strip() or None
+
+
+def _path(name: str) -> Path | None:
+    return Path(text).expanduser() if (text := _text(name)) else None
+
+
+def _header(name: str) -> str | None:
+    text = _text(name)
+    if text and not (text.isascii() and text.isprintable()):
+        raise UsageError(f"{name} holds a line break or a non-ASCII character. Type it again.")
+    return text
+
+
+def _url(name: str) -> str | None:
+    text = _text(name)
+    try:
+        valid = not text or (urlsplit(text).scheme in ("http", "https") and urlsplit(text).hostname)
+    except ValueError:
+        valid = False
+    if not valid:
+        raise UsageError(f"{name} must be an address that starts with https:// or http://.")
+    return text and text.rstrip("/")
+
+
+def _switch(name: str) -> bool:
+    text = (_text(name) or "0").lower()
+    if text not in ("1", "true", "yes", "on", "0", "false", "no", "off"):
+        raise UsageError(f'{name} is "{text}". Set it to 1 or 0.')
+    return text in ("1", "true", "yes", "on")
+
+
+def _seconds(name: str) -> float | None:
+    text = _text(name)
+    if text and not (re.fullmatch(r"\d{1,5}(\.\d+)?", text) and float(text) > 0):
+        raise UsageError(f'{name} is "{text}". Set it to a number of seconds, such as 60.')
+    return float(text) if text else None
