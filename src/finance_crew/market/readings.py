@@ -1,0 +1,60 @@
+"""How one filing's tags give a line item: the rules for choosing among them."""
+
+from collections.abc import Iterable, Mapping
+from decimal import Decimal
+from typing import NamedTuple
+
+from finance_crew.finance.catalogue import Tier, tier
+from finance_crew.market.facts import Fact
+
+#: Other ways to reach revenue on the same income statement.
+REVENUE_CHECKS = tier(
+    "GrossProfit + CostOfRevenue | GrossProfit + CostOfGoodsAndServicesSold"
+    " | OperatingIncomeLoss + CostsAndExpenses | OperatingIncomeLoss + OperatingExpenses"
+    " | InterestIncomeExpenseNet + NoninterestIncome"
+)
+
+Tagged = Mapping[str, Fact]
+
+
+class Reading(NamedTuple):
+    """Facts of one filing that add up to a line item, each with its sign."""
+
+    terms: tuple[tuple[int, Fact], ...]
+    note: str | None = None
+
+    @classmethod
+    def of(cls, *facts: Fact | None, note: str | None = None) -> "Reading":
+        return cls(tuple((1, fact) for fact in facts if fact), note)
+
+    @property
+    def value(self) -> Decimal:
+        return sum((sign * fact.value for sign, fact in self.terms), Decimal(0))
+
+
+def tags_of(*tiers: Tier) -> list[str]:
+    return list(dict.fromkeys(tag for t in tiers for recipe in t.recipes for _, tag in recipe))
+
+
+def largest(choices: Tier, tagged: Tagged) -> Reading | None:
+    """Where a filing uses several tags for one thing, the smaller ones are parts of it."""
+    return max(_readings(choices, tagged), key=lambda reading: reading.value, default=None)
+
+
+def revenue(choices: Tier, tagged: Tagged) -> Reading | None:
+    """The revenue that the income statement adds up to. A larger one may be before rebates."""
+    totals = {check.value for check in _readings(REVENUE_CHECKS, tagged)}
+    readings = list(_readings(choices, tagged))
+    top = max((reading.value for reading in readings), default=0)
+    return max(
+        readings,
+        # The interest that a non-bank tags is a sliver, and confirms nothing.
+        key=lambda reading: (reading.value in totals and reading.value * 3 > top, reading.value),
+        default=None,
+    )
+
+
+def _readings(choices: Tier, tagged: Tagged) -> Iterable[Reading]:
+    for recipe in choices.recipes:
+        if all(tag in tagged for _, tag in recipe):
+            yield Reading(tuple((sign, tagged[tag]) for sign, tag in recipe), choices.note)

@@ -1,0 +1,1 @@
+"""The services we read: HTTP in, typed records out."""
