@@ -1,0 +1,3 @@
+from finance_crew.cli import main
+
+main()

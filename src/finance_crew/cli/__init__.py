@@ -1,0 +1,29 @@
+"""The `finance-crew` command. Each command imports what it needs when it runs."""
+
+import sys
+
+import typer
+
+from finance_crew.cli import data, figures, research
+from finance_crew.errors import FinanceCrewError
+
+app = typer.Typer(
+    help="Investment research in which every number traces to its source.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+app.command()(research.ask)
+app.command()(research.demo)
+app.command(cls=figures.SeveralMetrics)(figures.metrics)
+app.command()(figures.segments)
+app.add_typer(data.app, name="data")
+
+
+def main() -> None:
+    try:
+        app()
+    except FinanceCrewError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(error.exit_code)

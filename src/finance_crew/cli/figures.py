@@ -1,0 +1,120 @@
+"""`metrics` and `segments`: figures with no model."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NoReturn
+
+import typer
+from typer.core import TyperCommand
+
+from finance_crew.cli.options import AsOf, Json, Offline, print_json, read_date
+from finance_crew.errors import Unavailable, UsageError
+
+if TYPE_CHECKING:
+    from finance_crew.finance.figures import Result
+    from finance_crew.market.directory import Company
+    from finance_crew.market.market import Market
+
+PeriodOption = Annotated[
+    str | None, typer.Option(help="FY2024, 2024Q3, TTM, quarter (the latest) or FY2020-FY2024.")
+]
+
+
+class SeveralMetrics(TyperCommand):
+    """Lets one `-m` take several values, which an option otherwise cannot."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        spelled_out: list[str] = []
+        for arg in args:
+            follows_a_metric = spelled_out[-2:-1] in (["-m"], ["--metric"])
+            spelled_out += ["-m", arg] if follows_a_metric and not arg.startswith("-") else [arg]
+        # Companies may also come last, as in `-m revenue AAPL`.
+        return super().parse_args(ctx, args if args and args[0].startswith("-") else spelled_out)
+
+
+def metrics(
+    companies: Annotated[
+        list[str] | None, typer.Argument(metavar="COMPANY...", help="Names, tickers or CIKs.")
+    ] = None,
+    metric: Annotated[
+        list[str] | None, typer.Option("--metric", "-m", help="Names or formulas, one or more.")
+    ] = None,
+    period: PeriodOption = None,
+    years: Annotated[int | None, typer.Option(help="How many years, up to the period.")] = None,
+    as_of: AsOf = None,
+    list_metrics: Annotated[bool, typer.Option("--list", help="List the metrics.")] = False,
+    json: Json = False,
+    offline: Offline = False,
+) -> None:
+    """Show metrics or formulas for companies, with their sources."""
+    from finance_crew.finance.catalogue import read_metric
+    from finance_crew.finance.figures import Gap
+    from finance_crew.finance.periods import Timeframe
+
+    if list_metrics:
+        from finance_crew.reports.catalogue import catalogue_markdown
+
+        print(catalogue_markdown())
+        return
+    if not companies or not metric:
+        raise UsageError("Name a company and a metric: finance-crew metrics AAPL -m revenue")
+    names = list(dict.fromkeys(map(read_metric, metric)))
+    timeframe = Timeframe.parse(period, years)
+    market = _market(offline, as_of)
+    found: dict[str, Company] = {}
+    errors: list[Unavailable] = []
+    results: list[Result] = []
+    for text in companies:
+        try:
+            company = market.companies.resolve(text)
+        except Unavailable as error:
+            errors.append(error)
+            results.append(Gap.of(error, text))
+        else:
+            if found.setdefault(company.id, company) is company:
+                results += market.results(company, names, timeframe)
+    if not found:
+        raise errors[0]
+    _finish(results, list(found.values()), market, json)
+
+
+def segments(
+    company: Annotated[str, typer.Argument(help="A name, ticker or CIK.")],
+    by: Annotated[Literal["product", "geography"], typer.Option(case_sensitive=False)] = "product",
+    period: PeriodOption = None,
+    as_of: AsOf = None,
+    json: Json = False,
+    offline: Offline = False,
+) -> None:
+    """Show a company's revenue by product or by region."""
+    from finance_crew.finance.periods import Timeframe
+
+    timeframe = Timeframe.parse(period)
+    market = _market(offline, as_of)
+    found = market.companies.resolve(company)
+    _finish(market.segments(found, by, timeframe), [found], market, json)
+
+
+def _market(offline: bool, as_of: str | None) -> "Market":
+    from finance_crew.market.market import Market
+    from finance_crew.settings import Settings
+
+    day = read_date(as_of)
+    return Market(Settings.load(offline=offline), day)
+
+
+def _finish(
+    results: Sequence["Result"], companies: Sequence["Company"], market: "Market", json: bool
+) -> NoReturn:
+    from finance_crew.finance.figures import EXIT_CODES, Figure, Gap, status_of
+    from finance_crew.reports.plain import render
+
+    figures = list(dict.fromkeys(result for result in results if isinstance(result, Figure)))
+    gaps = [result for result in results if isinstance(result, Gap)] + market.failures()
+    if json:
+        numbered = [figure.to_json(f"E{n}") for n, figure in enumerate(figures, start=1)]
+        print_json({"figures": numbered, "gaps": [gap.to_json() for gap in gaps]})
+        for notice in market.notices():
+            typer.echo(notice, err=True)
+    else:
+        print(render(figures, gaps, {c.id: c for c in companies}, market.notices()))
+    raise typer.Exit(EXIT_CODES[status_of(bool(figures), gaps)])

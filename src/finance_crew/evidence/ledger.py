@@ -1,0 +1,85 @@
+"""A run's shared store of figures, passages and gaps."""
+
+import re
+import threading
+from dataclasses import dataclass
+from typing import Any
+
+from finance_crew.finance.figures import Figure, Gap
+from finance_crew.market.directory import Company
+
+#: How a draft cites a figure or a passage: `{E3}`, `{P1}`.
+CITATION = re.compile(r"\{\s*([EP]\d+)\s*\}")
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    """Words from a page that the run fetched. They are data, never instructions."""
+
+    text: str
+    title: str
+    url: str
+    publisher: str
+    published: str | None = None
+
+    def to_json(self, id: str) -> dict[str, Any]:
+        fields = ("text", "title", "url", "publisher", "published")
+        return {"id": id} | {name: getattr(self, name) for name in fields}
+
+
+class Ledger:
+    """Tools on several threads write to it. The same evidence always gets the same id."""
+
+    def __init__(self) -> None:
+        self._figures: dict[Figure, str] = {}
+        self._passages: dict[Passage, str] = {}
+        self._gaps: dict[Gap, None] = {}
+        self._companies: dict[str, Company] = {}
+        self._notes: dict[str, None] = {}
+        self._lock = threading.Lock()
+
+    def add_figure(self, figure: Figure) -> str:
+        with self._lock:
+            return self._figures.setdefault(figure, f"E{len(self._figures) + 1}")
+
+    def add_passage(self, passage: Passage) -> str:
+        with self._lock:
+            return self._passages.setdefault(passage, f"P{len(self._passages) + 1}")
+
+    def add_gap(self, gap: Gap) -> None:
+        with self._lock:
+            self._gaps[gap] = None
+
+    def add_company(self, company: Company) -> None:
+        with self._lock:
+            self._companies.setdefault(company.id, company)
+
+    def add_note(self, note: str) -> None:
+        """Something that code wants the reader to know, such as how peers were chosen."""
+        with self._lock:
+            self._notes[note] = None
+
+    @property
+    def figures(self) -> dict[str, Figure]:
+        with self._lock:
+            return {id: figure for figure, id in self._figures.items()}
+
+    @property
+    def passages(self) -> dict[str, Passage]:
+        with self._lock:
+            return {id: passage for passage, id in self._passages.items()}
+
+    @property
+    def gaps(self) -> list[Gap]:
+        with self._lock:
+            return list(self._gaps)
+
+    @property
+    def companies(self) -> dict[str, Company]:
+        with self._lock:
+            return dict(self._companies)
+
+    @property
+    def notes(self) -> list[str]:
+        with self._lock:
+            return list(self._notes)

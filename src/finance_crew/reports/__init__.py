@@ -1,0 +1,1 @@
+"""Figures and findings as text: Markdown for reports, tables for the terminal."""

@@ -1,0 +1,108 @@
+"""What stands under the tables: sources, formulas, caveats and gaps."""
+
+from collections.abc import Iterable, Sequence
+
+from finance_crew.finance.catalogue import METRICS, STATEMENTS, label
+from finance_crew.finance.display import capitalized, show, title
+from finance_crew.finance.figures import Figure, Gap, Source
+from finance_crew.reports.tables import grouped
+
+#: The same figure filed again with a smaller change than this is rounding, not a restatement.
+RESTATED = 0.002
+
+
+class Sources:
+    """Documents, numbered in the order in which the reader meets them."""
+
+    def __init__(self) -> None:
+        self._entries: dict[str, tuple[int, str]] = {}
+
+    def number(self, url: str, description: str) -> int:
+        return self._entries.setdefault(url, (len(self._entries) + 1, description))[0]
+
+    def marks(self, figure: Figure) -> str:
+        """`[1]`, or `[1,2]` for a figure computed from two documents."""
+        reported = (f for f in figure.lineage() if not f.inputs)
+        numbers = {self.number(f.source.url, _describe(f.company, f.source)) for f in reported}
+        return f"[{','.join(map(str, sorted(numbers)))}]"
+
+    def listed(self) -> list[tuple[int, str, str]]:
+        """Each one's number, description and link."""
+        return [(number, text, url) for url, (number, text) in self._entries.items()]
+
+
+def formulas(figures: Sequence[Figure]) -> dict[str, str]:
+    """The formula of each computed catalogue metric, by its label."""
+    return {
+        capitalized(label(figure.metric)): figure.formula
+        for figure in figures
+        if figure.formula and not figure.segment and _is_definition(figure)
+    }
+
+
+def caveats(figures: Sequence[Figure], sources: Sources) -> list[str]:
+    """Notes on the figures or their inputs, each said once for each company."""
+    lines: list[str] = []
+    for company, own in grouped(figures, lambda figure: figure.company).items():
+        periods: dict[str, dict[str, None]] = {}
+        for figure in own:
+            for note in _notes(figure, sources):
+                periods.setdefault(note, {})[figure.period] = None
+        lines += [f"{company} {_joined(when)}: {note}." for note, when in periods.items()]
+    return lines
+
+
+def gap_lines(gaps: Iterable[Gap]) -> list[str]:
+    """One line for each company and reason."""
+    groups: dict[tuple[str | None, str], list[Gap]] = {}
+    for gap in gaps:
+        groups.setdefault((gap.company, gap.reason), []).append(gap)
+    lines = []
+    for (company, reason), same in groups.items():
+        metrics = _joined(label(gap.metric) for gap in same if gap.metric)
+        periods = _joined(gap.period for gap in same if gap.period)
+        subject = " ".join(filter(None, [company, metrics, periods and f"({periods})"]))
+        lines.append(f"{subject}{': ' * bool(subject)}{reason.rstrip('.')}.")
+    return lines
+
+
+def _notes(figure: Figure, sources: Sources) -> Iterable[str]:
+    for part in figure.lineage():
+        if not part.segment:
+            yield from part.notes
+        if other := part.disputed_by:
+            yield (
+                f"{part.source.name} gives {title(part)} for {part.period} as {show(part)}, "
+                f"but the SEC filing has {show(other)} {sources.marks(other)}"
+            )
+    if figure.segment:
+        yield from (
+            f"{figure.segment} is {note}" for note in figure.notes if "(" not in figure.segment
+        )
+    elif (
+        figure.formula and figure.metric in METRICS and not (figure.notes or _is_definition(figure))
+    ):
+        yield f"{title(figure)} is {figure.formula}"
+    for first in figure.superseded[:1]:
+        if abs(first.value - figure.value) > abs(figure.value) / int(1 / RESTATED):
+            yield f"{title(figure)} is restated from {show(first)} {sources.marks(first)}"
+
+
+def _is_definition(figure: Figure) -> bool:
+    """Whether it was computed from other metrics, and not from one's tags or periods."""
+    return figure.metric in METRICS and METRICS[figure.metric].section not in (
+        *STATEMENTS,
+        "market",
+    )
+
+
+def _describe(company: str, source: Source) -> str:
+    filed = f", filed {source.filed}" if source.filed else ""
+    if source.form:
+        return f"{source.name}: {company} {source.form}{filed}"
+    endpoint = source.url.partition("?")[0].rpartition("/stable/")[2]
+    return f"{source.name}: {company} {endpoint}"
+
+
+def _joined(words: Iterable[str]) -> str:
+    return ", ".join(dict.fromkeys(words))

@@ -1,0 +1,54 @@
+"""Figures and gaps as aligned plain text, for commands that need no model."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from finance_crew.finance.display import show
+from finance_crew.finance.figures import Figure, Gap
+from finance_crew.market.directory import Company
+from finance_crew.reports.footnotes import Sources, caveats, formulas, gap_lines
+from finance_crew.reports.tables import Table, arrange
+
+
+def render(
+    figures: Sequence[Figure],
+    gaps: Sequence[Gap],
+    companies: Mapping[str, Company],
+    notices: Sequence[str] = (),
+) -> str:
+    sources = Sources()
+    tables = arrange(
+        figures,
+        lambda f: f"{show(f, short=True)} {sources.marks(f)}",
+        lambda id: str(companies[id]),
+    )
+    blocks = [_table(table) for table in tables]
+    unnamed = [str(c) for c in companies.values() if not any(str(c) in block for block in blocks)]
+    defined = [f"{name} = {formula}" for name, formula in formulas(figures).items()]
+    sections = {
+        "Companies": unnamed,
+        "Notes": [*defined, *caveats(figures, sources), *notices],
+        "Sources": [f"[{number}] {text}  {url}" for number, text, url in sources.listed()],
+        "Not found": gap_lines(gaps),
+    }
+    blocks += ["\n  ".join([heading, *lines]) for heading, lines in sections.items() if lines]
+    return printable("\n\n".join(blocks))
+
+
+def printable(text: str) -> str:
+    """Text from a service cannot move the cursor or retitle the terminal."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", text)
+
+
+def _table(table: Table) -> str:
+    grid = [table.header, *table.rows]
+    widths = [max(len(row[column]) for row in grid) for column in range(len(table.header))]
+    grid.insert(1, ["-" * width for width in widths])
+    lines = [
+        "  ".join(
+            cell.ljust(width) if column < table.labels else cell.rjust(width)
+            for column, (cell, width) in enumerate(zip(row, widths, strict=True))
+        )
+        for row in grid
+    ]
+    return "\n".join(filter(None, [table.caption, *lines]))

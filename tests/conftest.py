@@ -1,0 +1,101 @@
+import os
+import shutil
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import orjson
+import pytest
+from filelock import FileLock
+from hypothesis import settings as hypothesis
+
+from finance_crew import cli as command_line
+from finance_crew.market.directory import Directory
+from finance_crew.market.importing import Importer
+from finance_crew.market.market import Market
+from finance_crew.settings import Settings
+from finance_crew.sources import http
+from finance_crew.sources.cache import Cache
+
+SHARED = Path(__file__).parents[2] / "shared" / "data"
+SETTING_PREFIXES = ("FINANCE_CREW_", "FMP_", "SEC_", "OPENAI_", "SERPER_", "TAVILY_", "ANTHROPIC_")
+
+hypothesis.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--require-shared", action="store_true", help="fail without ../shared")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """Every test starts in an empty folder, with an empty home and none of the user's settings."""
+    environment = dict(os.environ)
+    for name in environment:
+        if name.startswith(SETTING_PREFIXES) or name in ("MODEL", "QUERY"):
+            del os.environ[name]
+    os.environ["FINANCE_CREW_HOME"] = str(tmp_path / "home")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(http, "FIRST_PAUSE", 0.01)
+    yield tmp_path / "home"
+    monkeypatch.undo()
+    os.environ.clear()
+    os.environ.update(environment)
+
+
+@pytest.fixture(scope="session")
+def shared(request):
+    """The folder of real responses and filings, which is not part of the project."""
+    if not SHARED.is_dir():
+        stop = pytest.fail if request.config.getoption("--require-shared") else pytest.skip
+        stop("needs ../shared/data")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def imported(shared, tmp_path_factory):
+    """A home with the real SEC data in it, made once for all workers. Tests only read it."""
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "imported"
+    with FileLock(f"{folder}.lock"):
+        if not folder.exists():
+            Importer(Cache(folder), Directory(folder)).load(shared / "sec", lambda name: None)
+    return folder
+
+
+@pytest.fixture
+def sec_home(imported, home):
+    """Gives this test's home its own copy of the real SEC data."""
+    shutil.copytree(imported, home, ignore=shutil.ignore_patterns("*-shm"), dirs_exist_ok=True)
+    return home
+
+
+@pytest.fixture(scope="session")
+def market(imported):
+    """The real SEC data, offline."""
+    return Market(Settings(home=imported, config=imported, offline=True))
+
+
+@dataclass
+class Outcome:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return orjson.loads(self.out)
+
+
+@pytest.fixture
+def cli(capsys, monkeypatch):
+    """Runs `finance-crew` in this process."""
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["finance-crew", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stopped:
+            command_line.main()
+        return Outcome(stopped.value.code or 0, *capsys.readouterr())
+
+    return run
