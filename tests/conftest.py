@@ -1,24 +1,32 @@
+import json
 import os
 import shutil
+import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-import orjson
 import pytest
 from filelock import FileLock
 from hypothesis import settings as hypothesis
 
 from finance_crew import cli as command_line
+from finance_crew import demo
 from finance_crew.market.directory import Directory
 from finance_crew.market.importing import Importer
 from finance_crew.market.market import Market
 from finance_crew.settings import Settings
 from finance_crew.sources import http
 from finance_crew.sources.cache import Cache
+from tests.support.model import ScriptedModel
+from tests.support.servers import FmpReplay, SecReplay
 
 SHARED = Path(__file__).parents[2] / "shared" / "data"
 SETTING_PREFIXES = ("FINANCE_CREW_", "FMP_", "SEC_", "OPENAI_", "SERPER_", "TAVILY_", "ANTHROPIC_")
+
+# CrewAI would otherwise load the .env of the checkout, with its keys, as it is imported.
+os.environ["PYTHON_DOTENV_DISABLED"] = "1"
+os.environ["HF_HUB_OFFLINE"] = "1"
 
 hypothesis.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.load_profile("seeded")
@@ -77,6 +85,47 @@ def market(imported):
     return Market(Settings(home=imported, config=imported, offline=True))
 
 
+@pytest.fixture
+def fmp(shared):
+    """A replay of FMP that the product is pointed at."""
+    with FmpReplay(shared / "fmp") as server:
+        os.environ |= {"FMP_API_KEY": server.KEY, "FMP_BASE_URL": f"{server.url}/stable"}
+        yield server
+
+
+@pytest.fixture
+def sec(shared):
+    """A replay of the SEC that the product is pointed at."""
+    with SecReplay(shared / "sec") as server:
+        os.environ |= {"SEC_USER_AGENT": "Tests tests@example.com", "SEC_BASE_URL": server.url}
+        yield server
+
+
+@pytest.fixture
+def model():
+    """A scripted model that the product is pointed at."""
+    with ScriptedModel() as server:
+        os.environ |= {"MODEL": "scripted", "OPENAI_BASE_URL": f"{server.url}/v1"}
+        os.environ["OPENAI_API_KEY"] = "sk-model-key-not-to-be-seen"
+        yield server
+
+
+@pytest.fixture
+def demo_home(home):
+    """Gives this test's home the fictional market, which needs no ../shared."""
+    Importer(Cache(home), Directory(home)).load(demo.MARKET, lambda name: None)
+    return home
+
+
+@pytest.fixture(scope="session")
+def embedding_model():
+    """Downloads the model if need be, in another process: this one may reach loopback alone."""
+    fetch = "from finance_crew.documents.embedding import load_embedder; load_embedder(True)"
+    environment = os.environ | {"HF_HUB_OFFLINE": "0"}
+    if subprocess.run([sys.executable, "-c", fetch], env=environment, check=False).returncode:
+        pytest.skip("the embedding model could not be downloaded")
+
+
 @dataclass
 class Outcome:
     code: int
@@ -85,7 +134,7 @@ class Outcome:
 
     @property
     def json(self):
-        return orjson.loads(self.out)
+        return json.loads(self.out)
 
 
 @pytest.fixture

@@ -1,6 +1,8 @@
 """Every failure that a user can meet. Each message names the cause and the fix."""
 
-from collections.abc import Iterable
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 from typing import ClassVar, Literal
 
@@ -48,6 +50,18 @@ class SourceFailure(Unavailable):
     """A service did not answer properly, so the data may well exist."""
 
     kind = "failed"
+
+
+@contextmanager
+def exit_on_error() -> Iterator[None]:
+    """End a command with a message and its exit code."""
+    try:
+        yield
+    except FinanceCrewError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(error.exit_code)
+    except KeyboardInterrupt:
+        sys.exit(130)
 
 
 def unknown(what: str, name: str, valid: Iterable[str]) -> str:

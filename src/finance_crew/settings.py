@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from dotenv import load_dotenv
+from dotenv import dotenv_values
 from platformdirs import user_data_path
 
 from finance_crew.errors import UsageError
@@ -21,10 +21,12 @@ class Settings:
 
     home: Path
     config: Path
+    knowledge: Path | None = None
     offline: bool = False
     model: str | None = None
     model_timeout: float = 120
     http_timeout: float = 20
+    send_backs: int = 1
     openai_base_url: str | None = None
     openai_api_key: str | None = field(default=None, repr=False)
     fmp_api_key: str | None = field(default=None, repr=False)
@@ -36,22 +38,31 @@ class Settings:
     tavily_api_key: str | None = field(default=None, repr=False)
     tavily_base_url: str = "https://api.tavily.com"
     allowed_hosts: tuple[str, ...] = ()
+    notify: tuple[str, ...] = field(default=(), repr=False)
+    fmp_calls_per_minute: int = 300
 
     @classmethod
     def load(cls, *, offline: bool = False) -> "Settings":
         """Read the settings. The environment wins over `./.env`."""
         try:
+            saved = dotenv_values(".env", encoding="utf-8-sig", interpolate=False)
             # Into the environment, because that is where CrewAI looks for providers' keys.
-            load_dotenv(".env", encoding="utf-8-sig", interpolate=False)
+            for name, value in saved.items():
+                if value:
+                    os.environ.setdefault(name.upper(), value)
         except (ValueError, OSError):
             raise UsageError(".env cannot be read as UTF-8 text. Save it as UTF-8.") from None
         return cls(
             home=_path("FINANCE_CREW_HOME") or user_data_path("finance-crew"),
-            config=_path("FINANCE_CREW_CONFIG") or _project_folder("config"),
+            config=_path("FINANCE_CREW_CONFIG") or _project_folder("config", "*.yaml"),
+            knowledge=_path("FINANCE_CREW_KNOWLEDGE") or _project_folder("knowledge", "*"),
+            notify=tuple((_text("FINANCE_CREW_NOTIFY") or "").split()),
+            fmp_calls_per_minute=_count("FMP_CALLS_PER_MINUTE", cls.fmp_calls_per_minute, 1, 9999),
             offline=offline or _switch("FINANCE_CREW_OFFLINE"),
             model=_text("MODEL"),
             model_timeout=_seconds("FINANCE_CREW_MODEL_TIMEOUT") or cls.model_timeout,
             http_timeout=_seconds("FINANCE_CREW_HTTP_TIMEOUT") or cls.http_timeout,
+            send_backs=_count("FINANCE_CREW_SEND_BACKS", cls.send_backs, 0, 5),
             openai_base_url=_url("OPENAI_BASE_URL") or _url("OPENAI_API_BASE"),
             openai_api_key=_header("OPENAI_API_KEY"),
             fmp_api_key=_header("FMP_API_KEY"),
@@ -80,9 +91,9 @@ def redact(text: str) -> str:
     return text
 
 
-def _project_folder(name: str) -> Path:
+def _project_folder(name: str, holding: str) -> Path:
     local = Path(name)
-    return local if any(local.glob("*.yaml")) else packaged_folder(name)
+    return local if any(local.glob(holding)) else packaged_folder(name)
 
 
 def _text(name: str) -> str | None:
@@ -123,3 +134,10 @@ def _seconds(name: str) -> float | None:
     if text and not (re.fullmatch(r"\d{1,5}(\.\d+)?", text) and float(text) > 0):
         raise UsageError(f'{name} is "{text}". Set it to a number of seconds, such as 60.')
     return float(text) if text else None
+
+
+def _count(name: str, default: int, least: int, most: int) -> int:
+    text = _text(name) or str(default)
+    if not (re.fullmatch("[0-9]{1,9}", text) and least <= int(text) <= most):
+        raise UsageError(f'{name} is "{text}". Set it to a whole number from {least} to {most}.')
+    return int(text)

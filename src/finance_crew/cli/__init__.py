@@ -1,11 +1,9 @@
 """The `finance-crew` command. Each command imports what it needs when it runs."""
 
-import sys
-
 import typer
 
-from finance_crew.cli import data, figures, research
-from finance_crew.errors import FinanceCrewError
+from finance_crew.cli import data, documents, figures, research, screens
+from finance_crew.errors import exit_on_error
 
 app = typer.Typer(
     help="Investment research in which every number traces to its source.",
@@ -18,12 +16,11 @@ app.command()(research.ask)
 app.command()(research.demo)
 app.command(cls=figures.SeveralMetrics)(figures.metrics)
 app.command()(figures.segments)
+app.add_typer(screens.app)
+app.add_typer(documents.app)
 app.add_typer(data.app, name="data")
 
 
 def main() -> None:
-    try:
+    with exit_on_error():
         app()
-    except FinanceCrewError as error:
-        print(f"error: {error}", file=sys.stderr)
-        sys.exit(error.exit_code)

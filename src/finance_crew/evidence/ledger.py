@@ -1,6 +1,7 @@
 """A run's shared store of figures, passages and gaps."""
 
 import re
+import textwrap
 import threading
 from dataclasses import dataclass
 from typing import Any
@@ -10,6 +11,15 @@ from finance_crew.market.directory import Company
 
 #: How a draft cites a figure or a passage: `{E3}`, `{P1}`.
 CITATION = re.compile(r"\{\s*([EP]\d+)\s*\}")
+MAX_PASSAGE = 400
+
+
+@dataclass(frozen=True, slots=True)
+class Note:
+    """Something that code tells the reader: how peers were chosen, or how many stocks matched."""
+
+    text: str
+    is_answer: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +31,16 @@ class Passage:
     url: str
     publisher: str
     published: str | None = None
+
+    @classmethod
+    def of(
+        cls, text: str, title: str, url: str, publisher: str | None, published: str | None = None
+    ) -> "Passage":
+        """A passage on one line, cut short, and with nothing in it that reads as a citation."""
+        plain = re.sub(r"[{}]", "", text).replace('"', "'")
+        site = re.sub(r"^\w+://(www\.)?|[/:?#].*", "", url)
+        short = textwrap.shorten(plain, MAX_PASSAGE, placeholder=" ...")
+        return cls(short, textwrap.shorten(title, 120), url, publisher or site, published)
 
     def to_json(self, id: str) -> dict[str, Any]:
         fields = ("text", "title", "url", "publisher", "published")
@@ -35,7 +55,7 @@ class Ledger:
         self._passages: dict[Passage, str] = {}
         self._gaps: dict[Gap, None] = {}
         self._companies: dict[str, Company] = {}
-        self._notes: dict[str, None] = {}
+        self._notes: dict[Note, None] = {}
         self._lock = threading.Lock()
 
     def add_figure(self, figure: Figure) -> str:
@@ -54,8 +74,7 @@ class Ledger:
         with self._lock:
             self._companies.setdefault(company.id, company)
 
-    def add_note(self, note: str) -> None:
-        """Something that code wants the reader to know, such as how peers were chosen."""
+    def add_note(self, note: Note) -> None:
         with self._lock:
             self._notes[note] = None
 
@@ -80,6 +99,6 @@ class Ledger:
             return dict(self._companies)
 
     @property
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Note]:
         with self._lock:
             return list(self._notes)

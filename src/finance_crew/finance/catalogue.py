@@ -105,13 +105,27 @@ def with_catalogue_names(node: Node) -> Node:
     return node
 
 
+def ingredients(metric: str) -> set[str]:
+    """A metric or formula, and every metric that goes into it."""
+    entry = METRICS.get(metric)
+    formula = metric if not entry else None if entry.section in STATEMENTS else entry.formula
+    return {metric}.union(*map(ingredients, names(parse(formula)) if formula else ()))
+
+
+def needs_price(metric: str) -> bool:
+    return not ingredients(metric).isdisjoint(("price", "market_cap"))
+
+
 def label(metric: str) -> str:
     """How a report names a metric, or a formula that has a name in plain words."""
     if metric in METRICS:
         return METRICS[metric].label
     if re.fullmatch(r"\w+", metric):
         return metric.replace("_", " ")
-    return _phrase(parse(metric)) or metric
+    try:
+        return _phrase(parse(metric)) or metric
+    except UsageError:  # The calculator names its results after companies and periods.
+        return metric
 
 
 def _phrase(node: Node) -> str | None:

@@ -208,4 +208,4 @@ def _number(token: re.Match[str]) -> Number:
     scale = (token["scale"] or "").lower()
     value = Decimal(token["digits"])
     value = value / 100 if scale == "%" else value * SCALES.get(scale, 1)
-    return Number(value, "".join(token["number"].split()), CURRENCY_SIGNS.get(token["sign"]))
+    return Number(value, " ".join(token["number"].split()), CURRENCY_SIGNS.get(token["sign"]))

@@ -74,12 +74,14 @@ class Timeframe:
 
     @classmethod
     def parse(cls, text: str | None = None, years: int | None = None) -> "Timeframe":
-        """Read a period, a range such as `FY2020-FY2022`, `TTM`, or `quarter` for the latest."""
+        """Read a period, a range such as `FY2020-FY2022`, `TTM`, `quarter` or `last 5 years`."""
         text = (text or "").strip()
         if period := Period.parse(text):
             timeframe = cls(period.kind, period)
         elif kind := _LATEST.get(text.upper()):
             timeframe = cls(kind)
+        elif recent := re.fullmatch(r"(?i)last (\d{1,3}) (year|quarter)s?", text):
+            timeframe = cls(_LATEST[recent[2].upper()], None, int(recent[1]))
         else:
             timeframe = cls._range(text)
         if years is not None and timeframe.count == 1:
@@ -87,6 +89,14 @@ class Timeframe:
         if not 1 <= timeframe.count <= MAX_PERIODS:
             raise UsageError(f"Ask for 1 to {MAX_PERIODS} periods at a time.")
         return timeframe
+
+    def __str__(self) -> str:
+        """The spelling that `parse` reads back."""
+        if self.last:
+            return f"{self.last.back(self.count - 1)}-" * (self.count > 1) + str(self.last)
+        if self.kind == "ttm":
+            return "TTM"
+        return f"last {self.count} {self.kind}{'s' * (self.count > 1)}"
 
     @classmethod
     def between(cls, one: Period, other: Period) -> "Timeframe":

@@ -1,12 +1,13 @@
 """A company's XBRL facts, cut down to its financial reports and its own currency."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from datetime import date
 from decimal import Decimal
-from typing import Any, NamedTuple
+from itertools import chain
+from typing import NamedTuple
 
-from finance_crew.finance.figures import exact
+from finance_crew.sources.company_facts import CompanyFacts
 
 ANNUAL_FORMS = {f"{form}{end}" for form in ("10-K", "10-KT", "20-F", "40-F") for end in ("", "/A")}
 # Proxy statements and 8-Ks repeat figures too, sometimes rounded or at the wrong scale.
@@ -57,28 +58,22 @@ class Fact(NamedTuple):
 
 
 class Facts:
-    """Tags are read on first use: a file has hundreds, and a question needs a few."""
+    """With `as_of`, what was filed later does not exist."""
 
-    def __init__(self, taxonomies: dict[str, Any], as_of: date | None = None) -> None:
-        self._taxonomies = [taxonomies.get(name) or {} for name in TAXONOMIES]
-        self._cutoff = (as_of or date.max).isoformat()
-        self._by_tag: dict[str, list[Fact]] = {}
+    def __init__(self, file: CompanyFacts, as_of: date | None = None) -> None:
+        self._file = file
+        self._cutoff = as_of or date.max
+        anchors = {tag: self._read(tag) for tag in ANCHORS}
         # A translation "for convenience" covers one year, so the real currency has more facts.
-        units: defaultdict[str, Counter[str]] = defaultdict(Counter)
-        for tag in ANCHORS:
-            for unit, row in self._rows(tag):
-                units[row["accn"]][unit] += 1
-        self._currencies = {accn: count.most_common(1)[0][0] for accn, count in units.items()}
+        units: defaultdict[Filing, Counter[str]] = defaultdict(Counter)
+        for fact in chain(*anchors.values()):
+            units[fact.filing][fact.unit] += 1
+        self._currencies = {filing: count.most_common(1)[0][0] for filing, count in units.items()}
+        self._by_tag = {tag: self._in_own_currency(facts) for tag, facts in anchors.items()}
 
     def tagged(self, tag: str) -> list[Fact]:
         if tag not in self._by_tag:
-            self._by_tag[tag] = [
-                _fact(tag, unit, row)
-                for unit, row in self._rows(tag)
-                if unit == "shares"
-                or tag == "EntityPublicFloat"
-                or unit.startswith(self._currencies.get(row["accn"], ""))
-            ]
+            self._by_tag[tag] = self._in_own_currency(self._read(tag))
         return self._by_tag[tag]
 
     def by_filing(self, tags: Iterable[str], span: Span) -> dict[Filing, dict[str, Fact]]:
@@ -92,24 +87,30 @@ class Facts:
                     found[fact.filing].setdefault(tag, fact)
         return dict(sorted(found.items()))
 
-    def _rows(self, tag: str) -> Iterator[tuple[str, dict[str, Any]]]:
-        for taxonomy in self._taxonomies:
-            for unit, rows in taxonomy.get(tag, {}).get("units", {}).items():
-                for row in rows:
-                    if row["form"] in FORMS and row["filed"] <= self._cutoff:
-                        yield unit, row
+    def _read(self, tag: str) -> list[Fact]:
+        return [
+            Fact(
+                tag,
+                Span(row.start, row.end),
+                row.val,
+                unit.replace("/shares", "/share"),
+                Filing(row.filed, row.accn, row.form),
+                row.fy,
+            )
+            for taxonomy in TAXONOMIES
+            for unit, rows in self._file.units(taxonomy, tag).items()
+            for row in rows
+            if row.form in FORMS and row.filed <= self._cutoff
+        ]
 
-
-def _fact(tag: str, unit: str, row: dict[str, Any]) -> Fact:
-    start = date.fromisoformat(row["start"]) if "start" in row else None
-    return Fact(
-        tag,
-        Span(start, date.fromisoformat(row["end"])),
-        exact(row["val"]),
-        unit.replace("/shares", "/share"),
-        Filing(date.fromisoformat(row["filed"]), row["accn"], row["form"]),
-        row.get("fy"),
-    )
+    def _in_own_currency(self, facts: list[Fact]) -> list[Fact]:
+        return [
+            fact
+            for fact in facts
+            if fact.unit.startswith(self._currencies.get(fact.filing, ""))
+            or fact.unit == "shares"
+            or fact.tag == "EntityPublicFloat"
+        ]
 
 
 def _nearly(one: Span, other: Span) -> bool:

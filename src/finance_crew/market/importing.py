@@ -10,20 +10,20 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
-import orjson
+import msgspec
 
-from finance_crew.errors import NoData, UsageError
-from finance_crew.market.calendar import Calendar
+from finance_crew.errors import NoData, Unavailable, UsageError
 from finance_crew.market.directory import Directory
 from finance_crew.market.facts import Facts
 from finance_crew.sources import sec
 from finance_crew.sources.cache import Cache
+from finance_crew.sources.company_facts import CompanyFacts
 from finance_crew.sources.http import MEGABYTE
 from finance_crew.sources.inline_xbrl import InlineFiling
 
 MAX_BYTES = 200 * MEGABYTE
 SUFFIXES = (".json", ".htm", ".html")
-_DAMAGE = (OSError, EOFError, zlib.error, zipfile.BadZipFile, RuntimeError, NoData)
+_DAMAGE = (OSError, EOFError, zlib.error, zipfile.BadZipFile, RuntimeError, Unavailable)
 _WRONG_SHAPE = (KeyError, TypeError, ValueError, AttributeError, ArithmeticError)
 
 Opener = Callable[[], IO[bytes]]
@@ -53,7 +53,9 @@ class Importer:
             progress(name)
             try:
                 kind = self._load(name, opener)
-            except orjson.JSONDecodeError:
+            except msgspec.ValidationError:
+                self._report.damaged[name] = "its fields are not as the SEC writes them"
+            except msgspec.DecodeError:
                 self._report.damaged[name] = "it is not valid JSON"
             except _DAMAGE as error:
                 self._report.damaged[name] = str(error).rstrip(".")
@@ -87,20 +89,22 @@ class Importer:
             raise NoData(f"it is larger than {MAX_BYTES // MEGABYTE} MB")
         body = body.removeprefix(b"\xef\xbb\xbf")
         if plain.endswith(".json"):
-            return self._response(orjson.loads(body), body)
+            return self._response(body)
         if b"inlineXBRL" not in body:
             return None
         self._cache.store(sec.filing_key(*InlineFiling(body).identity()), body)
         return "filings"
 
-    def _response(self, data: Any, body: bytes) -> str | None:
-        if not isinstance(data, dict):
-            return None
-        if "facts" in data and "cik" in data:
-            Calendar(Facts(data["facts"]))  # Raises if the facts are unusable.
-            self._cache.store(sec.facts_key(cik := int(data["cik"])), body)
-            self._directory.add_filer(cik, data.get("entityName") or f"CIK {cik}")
+    def _response(self, body: bytes) -> str | None:
+        is_object = body.lstrip().startswith(b"{")
+        keys = msgspec.json.decode(body, type=dict[str, msgspec.Raw] if is_object else list[Any])
+        if "facts" in keys and "cik" in keys:
+            file = CompanyFacts.read(body)
+            Facts(file)  # Raises if the facts are unusable.
+            self._cache.store(sec.facts_key(cik := int(file.cik)), body)
+            self._directory.add_filer(cik, file.entity_name or f"CIK {cik}")
             return "company facts"
+        data = msgspec.json.decode(body) if is_object else {}
         if "filings" in data and "cik" in data:
             registrant = sec.Registrant.read(data)
             # The bulk archive also has nearly a million insiders and funds, with no industry.

@@ -92,11 +92,8 @@ class Market:
         if not (cik := company.cik):
             why = " and only filings can be used with --as-of" if self.as_of else ""
             raise NoData(f"it is not among the SEC's filers at hand{why}")
-        try:
-            facts = Facts(self.sec.facts(cik), self.as_of)
-            filed = SecStatements(company.id, facts, lambda accn: self.sec.filing_url(cik, accn))
-        except (KeyError, TypeError, ValueError, AttributeError):
-            raise SourceFailure("The SEC's facts for it are malformed. Try again later.") from None
+        facts = Facts(self.sec.facts(cik), self.as_of)
+        filed = SecStatements(company.id, facts, lambda accn: self.sec.filing_url(cik, accn))
         if not company.has_facts:
             self.companies.directory.add_filer(cik, company.name)
         return filed

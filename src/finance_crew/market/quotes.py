@@ -74,6 +74,15 @@ class Quotes:
     def close(self, company: Company, day: date) -> Figure:
         return self.closes(company, day - timedelta(days=7), day)[-1]
 
+    def earnings(self, company: Company) -> list[Row]:
+        """Announcements, newest first. The first are future dates, with estimates alone."""
+        self._refuse_undated("the earnings calendar")
+        return self.rows("earnings", company, limit=5)
+
+    def news(self, company: Company) -> list[Row]:
+        self._refuse_undated("today's news")
+        return self.rows("news/stock", company, limit=10)
+
     def exchange_rate(self, base: str, quote: str) -> Figure:
         if self._as_of or not self._fmp:
             why = "--as-of rules out a live one" if self._as_of else "that needs FMP_API_KEY"

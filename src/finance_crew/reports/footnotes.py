@@ -1,5 +1,6 @@
 """What stands under the tables: sources, formulas, caveats and gaps."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 from finance_crew.finance.catalogue import METRICS, STATEMENTS, label
@@ -26,15 +27,18 @@ class Sources:
         numbers = {self.number(f.source.url, _describe(f.company, f.source)) for f in reported}
         return f"[{','.join(map(str, sorted(numbers)))}]"
 
+    def cell(self, figure: Figure) -> str:
+        return f"{show(figure, short=True)} {self.marks(figure)}"
+
     def listed(self) -> list[tuple[int, str, str]]:
         """Each one's number, description and link."""
         return [(number, text, url) for url, (number, text) in self._entries.items()]
 
 
 def formulas(figures: Sequence[Figure]) -> dict[str, str]:
-    """The formula of each computed catalogue metric, by its label."""
+    """The formula of each computed catalogue metric, by its label, less its guards."""
     return {
-        capitalized(label(figure.metric)): figure.formula
+        capitalized(label(figure.metric)): re.sub(r"\bpositive\((\w+)\)", r"\1", figure.formula)
         for figure in figures
         if figure.formula and not figure.segment and _is_definition(figure)
     }
@@ -76,9 +80,7 @@ def _notes(figure: Figure, sources: Sources) -> Iterable[str]:
                 f"but the SEC filing has {show(other)} {sources.marks(other)}"
             )
     if figure.segment:
-        yield from (
-            f"{figure.segment} is {note}" for note in figure.notes if "(" not in figure.segment
-        )
+        yield from (f"{figure.segment} is {n}" for n in figure.notes if "(" not in figure.segment)
     elif (
         figure.formula and figure.metric in METRICS and not (figure.notes or _is_definition(figure))
     ):

@@ -3,11 +3,10 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from finance_crew.finance.display import show
 from finance_crew.finance.figures import Figure, Gap
 from finance_crew.market.directory import Company
 from finance_crew.reports.footnotes import Sources, caveats, formulas, gap_lines
-from finance_crew.reports.tables import Table, arrange
+from finance_crew.reports.tables import Table, Tables
 
 
 def render(
@@ -17,11 +16,7 @@ def render(
     notices: Sequence[str] = (),
 ) -> str:
     sources = Sources()
-    tables = arrange(
-        figures,
-        lambda f: f"{show(f, short=True)} {sources.marks(f)}",
-        lambda id: str(companies[id]),
-    )
+    tables = Tables(sources.cell, lambda id: str(companies[id]), gaps).arrange(figures)
     blocks = [_table(table) for table in tables]
     unnamed = [str(c) for c in companies.values() if not any(str(c) in block for block in blocks)]
     defined = [f"{name} = {formula}" for name, formula in formulas(figures).items()]

@@ -7,11 +7,10 @@ from typing import TypeVar
 
 from finance_crew.finance.catalogue import label
 from finance_crew.finance.display import capitalized
-from finance_crew.finance.figures import Figure
+from finance_crew.finance.figures import Figure, Gap
 
 #: More periods than this read better as rows.
 MAX_COLUMNS = 6
-ABSENT = "n/a"
 T = TypeVar("T")
 
 
@@ -25,25 +24,63 @@ class Table:
     labels: int = 1
 
 
-def arrange(
-    figures: Sequence[Figure], cell: Callable[[Figure], str], name: Callable[[str], str]
-) -> list[Table]:
-    """Companies side by side where each has one period, else a history for each company."""
-    tables = [
-        _breakdown(f"{name(company)}, {period}", parts, cell)
-        for (company, period), parts in grouped(
-            (f for f in figures if f.segment), lambda f: (f.company, f.period)
-        ).items()
-    ]
-    whole = [figure for figure in figures if not figure.segment]
-    for group in grouped(whole, lambda figure: _is_dated(figure.period)).values():
-        companies = grouped(group, lambda figure: figure.company)
-        periods = {(figure.company, figure.period) for figure in group}
-        if len(companies) > 1 and len(periods) <= len(companies) * 1.5:
-            tables.append(_side_by_side(group, cell, name))
-        else:
-            tables += [_history(name(company), own, cell) for company, own in companies.items()]
-    return tables
+class Tables:
+    """`cell` words a figure and `name` a company. A cell that has a gap says `n/a`."""
+
+    def __init__(
+        self, cell: Callable[[Figure], str], name: Callable[[str], str], gaps: Iterable[Gap]
+    ) -> None:
+        self._show = cell
+        self._name = name
+        self._missing = {(gap.company, gap.metric) for gap in gaps}
+
+    def arrange(self, figures: Sequence[Figure]) -> list[Table]:
+        """Companies side by side where each has a period or so, else a history for each."""
+        parts = grouped((f for f in figures if f.segment), lambda f: (f.company, f.period))
+        tables = [self._breakdown(own) for own in parts.values()]
+        whole = (figure for figure in figures if not figure.segment)
+        for group in grouped(whole, lambda figure: _is_dated(figure.period)).values():
+            companies = list(grouped(group, lambda figure: figure.company).values())
+            columns = [period for own in companies for period in _by_period(own)]
+            if len(companies) > 1 and len(columns) < len(companies) * 2:
+                tables.append(self._side_by_side(columns, _metrics(group)))
+            else:
+                tables += map(self._history, companies)
+        return tables
+
+    def _side_by_side(self, columns: Sequence[list[Figure]], metrics: list[str]) -> Table:
+        if len(metrics) > len(columns) <= MAX_COLUMNS:
+            rows = [["Period", *(own[0].period for own in columns)], ["Ended", *map(_end, columns)]]
+            rows += [[_heading(m), *(self._cell(own, m) for own in columns)] for m in metrics]
+            return Table("", ["", *(own[0].company for own in columns)], rows)
+        rows = [[self._name(own[0].company), *self._row(own, metrics)] for own in columns]
+        return Table("", ["Company", "Period", *map(_heading, metrics)], rows, labels=2)
+
+    def _history(self, figures: Sequence[Figure]) -> Table:
+        caption, metrics = self._name(figures[0].company), _metrics(figures)
+        periods = _by_period(figures)
+        if len(metrics) <= 4 or len(periods) > MAX_COLUMNS >= len(metrics):
+            rows = [self._row(own, metrics) for own in periods]
+            return Table(caption, ["Period", *map(_heading, metrics)], rows)
+        rows = [] if _is_dated(figures[0].period) else [["Ended", *map(_end, periods)]]
+        rows += [[_heading(m), *(self._cell(own, m) for own in periods)] for m in metrics]
+        return Table(caption, ["", *(own[0].period for own in periods)], rows)
+
+    def _breakdown(self, figures: Sequence[Figure]) -> Table:
+        metrics = _metrics(figures)
+        rows = [
+            [segment or "", *(self._cell(own, metric) for metric in metrics)]
+            for segment, own in grouped(figures, lambda figure: figure.segment).items()
+        ]
+        caption = f"{self._name(figures[0].company)}, {_when(figures)}"
+        return Table(caption, ["Segment", *map(_heading, metrics)], rows)
+
+    def _row(self, figures: Sequence[Figure], metrics: Sequence[str]) -> list[str]:
+        return [_when(figures), *(self._cell(figures, metric) for metric in metrics)]
+
+    def _cell(self, figures: Sequence[Figure], metric: str) -> str:
+        absent = "n/a" if (figures[0].company, metric) in self._missing else ""
+        return next((self._show(figure) for figure in figures if figure.metric == metric), absent)
 
 
 def grouped(figures: Iterable[Figure], key: Callable[[Figure], T]) -> dict[T, list[Figure]]:
@@ -54,44 +91,12 @@ def grouped(figures: Iterable[Figure], key: Callable[[Figure], T]) -> dict[T, li
     return groups
 
 
-def _side_by_side(
-    figures: Sequence[Figure], cell: Callable[[Figure], str], name: Callable[[str], str]
-) -> Table:
-    metrics = list(dict.fromkeys(figure.metric for figure in figures))
-    columns = list(grouped(figures, lambda figure: (figure.company, figure.period)).values())
-    if len(metrics) > len(columns) <= MAX_COLUMNS + 1:
-        rows = [["Period", *(own[0].period for own in columns)], ["Ended", *map(_end, columns)]]
-        rows += [[_heading(m), *(_cell(own, m, cell) for own in columns)] for m in metrics]
-        return Table("", ["", *(own[0].company for own in columns)], rows)
-    rows = [
-        [name(own[0].company), _when(own), *(_cell(own, metric, cell) for metric in metrics)]
-        for own in columns
-    ]
-    return Table("", ["Company", "Period", *map(_heading, metrics)], rows, labels=2)
+def _metrics(figures: Sequence[Figure]) -> list[str]:
+    return list(dict.fromkeys(figure.metric for figure in figures))
 
 
-def _history(caption: str, figures: Sequence[Figure], cell: Callable[[Figure], str]) -> Table:
-    metrics = list(dict.fromkeys(figure.metric for figure in figures))
-    periods = sorted(grouped(figures, lambda figure: figure.period).values(), key=_end)
-    if len(metrics) <= 3 or len(periods) > MAX_COLUMNS >= len(metrics):
-        rows = [[_when(own), *(_cell(own, metric, cell) for metric in metrics)] for own in periods]
-        return Table(caption, ["Period", *map(_heading, metrics)], rows)
-    rows = [] if _is_dated(figures[0].period) else [["Ended", *map(_end, periods)]]
-    rows += [[_heading(m), *(_cell(own, m, cell) for own in periods)] for m in metrics]
-    return Table(caption, ["", *(own[0].period for own in periods)], rows)
-
-
-def _breakdown(caption: str, figures: Sequence[Figure], cell: Callable[[Figure], str]) -> Table:
-    metrics = list(dict.fromkeys(figure.metric for figure in figures))
-    rows = [
-        [segment or "", *(_cell(own, metric, cell) for metric in metrics)]
-        for segment, own in grouped(figures, lambda figure: figure.segment).items()
-    ]
-    return Table(f"{caption} (ended {_end(figures)})", ["Segment", *map(_heading, metrics)], rows)
-
-
-def _cell(figures: Sequence[Figure], metric: str, cell: Callable[[Figure], str]) -> str:
-    return next((cell(figure) for figure in figures if figure.metric == metric), ABSENT)
+def _by_period(figures: Sequence[Figure]) -> list[list[Figure]]:
+    return sorted(grouped(figures, lambda figure: figure.period).values(), key=_end)
 
 
 def _heading(metric: str) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-import orjson
+import msgspec
 
 from finance_crew.errors import SourceFailure
 
@@ -84,8 +84,8 @@ class Service:
 
     def json(self, body: bytes) -> Any:
         try:
-            return orjson.loads(body)
-        except orjson.JSONDecodeError:
+            return msgspec.json.decode(body)
+        except ValueError:
             got = "an HTML page" if body.lstrip().startswith(b"<") else "something else"
             raise SourceFailure(
                 f"{self.name} sent {got} in place of JSON. Check its base URL, and any proxy or "

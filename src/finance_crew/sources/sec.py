@@ -7,9 +7,12 @@ from datetime import date, timedelta
 from typing import Any, TypeVar
 from urllib.parse import quote
 
+import msgspec
+
 from finance_crew.errors import NoData, SourceFailure
 from finance_crew.settings import Settings
 from finance_crew.sources.cache import Cache
+from finance_crew.sources.company_facts import CompanyFacts
 from finance_crew.sources.http import RateLimit, Response, Service
 
 # The SEC allows 10 requests a second, and blocks for ten minutes beyond that.
@@ -99,11 +102,10 @@ class Sec:
     def registrant(self, cik: int) -> Registrant:
         return self._submissions(cik, Registrant.read)
 
-    def facts(self, cik: int) -> dict[str, Any]:
-        """A company's facts, by taxonomy and tag."""
+    def facts(self, cik: int) -> CompanyFacts:
         url = f"{self._data}/api/xbrl/companyfacts/CIK{cik:010d}.json"
         what = "this company's financial data"
-        return dict(self._record(facts_key(cik), url, DAY, what, lambda data: data["facts"]))
+        return self._stored(facts_key(cik), url, DAY, what, CompanyFacts.read)
 
     def filing(self, cik: int, accession: str, period_end: date) -> bytes:
         """The main document of a periodic report."""
@@ -152,10 +154,16 @@ class Sec:
     def _record(
         self, key: str, url: str, lifetime: timedelta, what: str, read: Callable[[Any], T]
     ) -> T:
+        return self._stored(key, url, lifetime, what, lambda body: read(msgspec.json.decode(body)))
+
+    def _stored(
+        self, key: str, url: str, lifetime: timedelta, what: str, read: Callable[[bytes], T]
+    ) -> T:
         def parse(body: bytes) -> T:
             try:
-                return read(self._service.json(body))
+                return read(body)
             except (KeyError, TypeError, ValueError, AttributeError):
+                self._service.json(body)  # It has better words for what is not JSON at all.
                 raise SourceFailure(
                     f"The SEC sent {what} in an unexpected shape. Check SEC_BASE_URL."
                 ) from None

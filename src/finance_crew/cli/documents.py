@@ -1,0 +1,5 @@
+"""`search`."""
+
+import typer
+
+app = typer.Typer()

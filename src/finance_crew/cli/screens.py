@@ -1,0 +1,5 @@
+"""`screen` and `schedule`."""
+
+import typer
+
+app = typer.Typer()

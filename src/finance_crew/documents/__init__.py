@@ -1,0 +1,1 @@
+"""Turning text into something that can be searched by meaning."""

@@ -1,0 +1,144 @@
+"""What a question wants measured: metrics, ratios of them, and what narrows them."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from finance_crew.finance import bundles
+from finance_crew.finance.catalogue import METRICS, ingredients, read_metric
+from finance_crew.language.metrics import find_metrics
+from finance_crew.language.words import Mention, blanked, is_plain
+
+#: Stands in for each letter of a company or a period that has already been read.
+READ = "\0"
+
+THEMES = {
+    r"margins?": bundles.MARGINS,
+    r"profitab\w+": [*bundles.MARGINS, *bundles.RETURNS[:2]],
+    r"returns": bundles.RETURNS,
+    r"liquid(ity)?": bundles.LIQUIDITY,
+    r"leveraged?|solven\w+|indebted\w*": bundles.LEVERAGE,
+    r"efficien\w+": bundles.EFFICIENCY,
+    r"valuations?|(over|under)valued|cheap\w*|expensive": bundles.VALUATION,
+    r"capital[ -]intensive": ["capex_to_revenue", "capital_intensity", "fixed_asset_turnover"],
+}
+#: These apply only when the question names nothing more exact.
+BROAD_THEMES = {
+    r"income statement|p&l": bundles.LINES["income"],
+    r"balance sheet": bundles.LINES["balance"],
+    r"cash ?flow statement": bundles.LINES["cash_flow"],
+    r"ratios": bundles.RATIOS,
+    r"grow\w*|grew": bundles.GROWTH,
+    r"worth": ["market_cap"],
+    r"(bigg|larg|small)(er|est)": ["revenue"],
+    r"earn(ed)?|(make|made|lose|lost)( money)?": ["net_income"],
+}
+_SHARE_OF = re.compile(
+    r"\s*(as an? (%|percent|percentage|share|proportion|fraction) of|(% |percent )of)( its| total)*\s*"
+)
+_RATIO_TO = re.compile(r"[\s-]*(to|/|divided by|relative to)( its| total)*[\s-]*")
+_MARGIN = re.compile(r"[\s%]*margins?\b")
+_PER_SHARE = re.compile(r"\s*per (diluted )?share\b")
+_BEFORE = re.compile(r"(?:(?<![\w'\u2019])[\w.&-]*\w\.? +){1,3}$")
+_AFTER = re.compile(
+    r" +(?:(?:from|in|per|excluding|ex|for|of|on|before|after) +(?:its +|the +)?(?P<word>[a-z][\w-]*)"
+    r"|(?P<noun>guidance|forecasts?|estimates?|outlook|target|matur\w+|rating|yield|mix))",
+    re.IGNORECASE,
+)
+
+
+@dataclass
+class Measures:
+    #: As `read_metric` returns them.
+    named: list[str] = field(default_factory=list)
+    #: Metrics that stand for a theme, so that one missing is no failure.
+    themed: list[str] = field(default_factory=list)
+    #: Phrases that narrow a metric to something else, such as "adjusted EBITDA", by the metric.
+    narrowed: list[tuple[str, str]] = field(default_factory=list)
+    #: The question with all of these blanked out.
+    rest: str = ""
+
+
+def read_measures(text: str) -> Measures:
+    """`text` has its companies and periods filled with `READ`."""
+    mentions = _combined(text, find_metrics(text))
+    measures = Measures(rest=blanked(text, *mentions, fill=READ))
+    for mention in mentions:
+        if phrase := _narrowed(measures.rest, text, mention):
+            measures.narrowed.append((mention.value, phrase))
+        elif mention.value not in measures.named:
+            measures.named.append(mention.value)
+    for pattern, metrics in THEMES.items():
+        if match := re.search(rf"(?i)\b({pattern})\b", measures.rest):
+            theme = Mention(*match.span(), metrics[0])
+            if phrase := _narrowed(
+                measures.rest, text, theme, allowed=("gross", "operating", "net")
+            ):
+                measures.narrowed.append((metrics[0], phrase))
+            else:
+                measures.themed += metrics
+    return measures
+
+
+def broad_theme(text: str) -> list[str]:
+    found = (metrics for p, metrics in BROAD_THEMES.items() if re.search(rf"(?i)\b({p})\b", text))
+    return next(found, [])
+
+
+def fits_definition(definition: str, metric: str) -> bool:
+    """Whether the asker's own definition of a metric uses what the catalogue's does."""
+    used = ingredients(metric)
+    theirs = {mention.value for mention in find_metrics(definition)}
+    averages = any("avg(" in (METRICS[name].formula or "") for name in used & METRICS.keys())
+    return theirs <= {metric} or (theirs <= used and averages == ("average" in definition.lower()))
+
+
+def _combined(text: str, mentions: Sequence[Mention[str]]) -> list[Mention[str]]:
+    """Join "capex as a % of revenue", "cash to debt ratio" and "COGS margin" into formulas."""
+    lowered = text.lower()
+    combined: list[Mention[str]] = []
+    for mention in mentions:
+        start, end, metric = mention.start, mention.end, mention.value
+        between = lowered[combined[-1].end : start].replace(READ, "") if combined else "."
+        if METRICS[metric].unit == "money":
+            is_ratio = _RATIO_TO.fullmatch(between) and (
+                "to" not in between.split() or re.search(r"\bratio", lowered)
+            )
+            if is_ratio or _SHARE_OF.fullmatch(between):
+                above = combined.pop()
+                start, metric = above.start, _ratio(above.value, metric, percent=not is_ratio)
+            elif match := _MARGIN.match(lowered, end):
+                end, metric = match.end(), _ratio(metric, "revenue", percent=True)
+            elif match := _PER_SHARE.match(lowered, end):
+                end, metric = match.end(), read_metric(f"{metric} / shares_diluted")
+        combined.append(Mention(start, end, metric))
+    return combined
+
+
+def _ratio(above: str, below: str, percent: bool) -> str:
+    known = read_metric(f"({above}) / positive({below})")
+    return known if known in METRICS else read_metric(f"({above}) / {below}{' * 100%' * percent}")
+
+
+def _narrowed(
+    rest: str, text: str, mention: Mention[str], allowed: Sequence[str] = ()
+) -> str | None:
+    """The phrase, if words beside a metric make it some other figure."""
+    start, end = mention.start, mention.end
+    if before := _BEFORE.search(rest, max(0, start - 80), start):
+        for word in reversed(list(re.finditer(r"\S+", before[0]))):
+            if word[0].lower() in (*allowed, "net") or _is_harmless(word[0]):
+                break
+            start = before.start() + word.start()
+    after = _AFTER.match(rest, end)
+    if after and (after["noun"] or not _is_harmless(after["word"])):
+        end = after.end()
+    return text[start:end] if (start, end) != (mention.start, mention.end) else None
+
+
+def _is_harmless(word: str) -> bool:
+    if word in ("US", "U.S.") or word.lower().startswith("non"):
+        return False
+    sentence_end = word.endswith(".")
+    parts = re.findall(r"[A-Za-z]+", word)
+    return sentence_end or all(is_plain(p) or p.lower() in ("ttm", "ltm", "y", "yr") for p in parts)

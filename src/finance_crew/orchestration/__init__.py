@@ -1,0 +1,1 @@
+"""How the crew is declared, routed, reviewed and remembered."""

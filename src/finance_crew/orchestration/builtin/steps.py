@@ -1,0 +1,70 @@
+"""From a question that has been read to a plan and to tool calls."""
+
+from collections.abc import Collection, Iterator
+from typing import Any
+
+from finance_crew.language.request import Request
+from finance_crew.market.market import Market
+from finance_crew.orchestration.assignment import Assignment
+from finance_crew.orchestration.plan import Plan
+from finance_crew.tools.tool import MAX_ITEMS
+
+Call = tuple[str, dict[str, Any]]
+
+
+def plan(assignment: Assignment) -> Plan:
+    """Each call goes to the first task whose agent has the tool."""
+    config = assignment.config
+    wanted = {name for name, _ in _calls(assignment.request, assignment.workspace.market)}
+    briefs: dict[str, str | None] = {}
+    for task in config.specialists:
+        if own := wanted & set(config.agents[config.tasks[task].agent].tools):
+            briefs[task] = f"Use {', '.join(sorted(own))}."
+            wanted -= own
+    return Plan(tasks=briefs)
+
+
+def tool_calls(assignment: Assignment, tools: Collection[str]) -> list[Call]:
+    calls = _calls(assignment.request, assignment.workspace.market)
+    return [(name, arguments) for name, arguments in calls if name in tools]
+
+
+def unserved(assignment: Assignment) -> list[str]:
+    """Tools that the question needs and no specialist has."""
+    config = assignment.config
+    held = {t for task in config.specialists for t in config.agents[config.tasks[task].agent].tools}
+    calls = _calls(assignment.request, assignment.workspace.market)
+    return sorted({name for name, _ in calls} - held)
+
+
+def _calls(request: Request, market: Market) -> Iterator[Call]:
+    if request.conditions:
+        yield "screener", {"where": " and ".join(request.conditions), "sector": request.sector}
+    # A ticker may have passed to another company, and a CIK never does.
+    names = [
+        c.id if market.companies.by_ticker(c.id) in (c, None) else str(c.cik)
+        for c in request.companies
+    ]
+    for start in range(0, len(names), MAX_ITEMS):
+        yield from _company_calls(request, {"companies": names[start : start + MAX_ITEMS]})
+    for sentence in request.web:
+        is_news = "news" in sentence.lower() or "headline" in sentence.lower()
+        if is_news and market.fmp and names:
+            yield "news", {"companies": names[:MAX_ITEMS]}
+        unnamed = [
+            c.name for c in request.companies if c.name.split()[0].lower() not in sentence.lower()
+        ]
+        yield "web_search", {"query": " ".join([*unnamed[:3], sentence]), "news": is_news}
+
+
+def _company_calls(request: Request, companies: dict[str, list[str]]) -> Iterator[Call]:
+    with_peers = request.peers and len(request.companies) == 1
+    for lookup in request.lookups:
+        arguments = {"metrics": lookup.metrics, "all_needed": lookup.required}
+        period = {"period": str(lookup.timeframe)}
+        yield "peers" if with_peers else "metrics", companies | arguments | period
+    for by in request.segments:
+        for timeframe in request.timeframes:
+            yield "segments", companies | {"by": by, "period": str(timeframe)}
+    for name in request.tools:
+        yield name, dict(companies)

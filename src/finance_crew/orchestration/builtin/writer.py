@@ -1,0 +1,158 @@
+"""A plain answer, written by rule from the ledger. The checker reads it like any other draft."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from finance_crew.evidence.ledger import Ledger
+from finance_crew.finance.display import title
+from finance_crew.finance.figures import Figure
+from finance_crew.finance.periods import Period
+from finance_crew.language.request import Request
+from finance_crew.market.names import short_name
+from finance_crew.reports.tables import grouped
+
+#: The tables have the rest.
+MAX_METRICS = 9
+MAX_PASSAGES = 4
+MAX_MATCHES = 10
+
+
+class Writer:
+    def __init__(self, request: Request, ledger: Ledger) -> None:
+        self._request = request
+        self._ledger = ledger
+        self._ids = {figure: id for id, figure in ledger.figures.items()}
+        self._names = {id: short_name(company.name) for id, company in ledger.companies.items()}
+
+    def answer(self) -> str:
+        whole = [figure for figure in self._ids if not figure.segment]
+        if self._request.conditions:
+            paragraphs = [self._matches(whole)]
+        else:
+            by_metric = list(grouped(whole, lambda figure: figure.metric).values())[:MAX_METRICS]
+            paragraphs = [*self._segments(), *self._metrics(by_metric)]
+        passages = list(self._ledger.passages.items())[:MAX_PASSAGES]
+        paragraphs.append("\n".join(f'- "{passage.text}" {{{id}}}' for id, passage in passages))
+        return "\n\n".join(filter(None, paragraphs))
+
+    def _metrics(self, by_metric: Sequence[list[Figure]]) -> list[str]:
+        paragraphs = [self._metric(figures) for figures in by_metric]
+        if len(paragraphs) > 3 and not any("\n" in paragraph for paragraph in paragraphs):
+            return ["\n".join(f"- {paragraph}" for paragraph in paragraphs)]
+        return paragraphs
+
+    def _metric(self, figures: Sequence[Figure]) -> str:
+        companies = grouped(sorted(figures, key=lambda f: f.period_end), lambda f: f.company)
+        asked = [companies[c.id] for c in self._request.companies if c.id in companies]
+        ranking = self._ranking(list(companies.values()))
+        if not ranking:
+            return " ".join(map(self._history, asked))
+        best = ranking[0]
+        lead = f"{self._names[best.company]} had the {self._request.order} {title(best)}, {self._at(best)}."
+        if self._request.peers or len(self._request.lookups[0].metrics) > 3:
+            others = [own for own in asked if own[0].company != best.company]
+            return " ".join([*(self._stated(_nearest(own, best)) for own in others), lead])
+        if any(timeframe.count > 1 for timeframe in self._request.timeframes) and len(asked[0]) > 2:
+            return " ".join([lead, *map(self._history, asked)])
+        rest = [f"- {self._names[figure.company]}: {self._at(figure)}" for figure in ranking[1:]]
+        return "\n".join([f"{lead}\n", *rest])
+
+    def _ranking(self, companies: Sequence[list[Figure]]) -> list[Figure]:
+        """One figure each, for periods that line up. Other currencies or years are not ranked."""
+        anchor = min((own[-1] for own in companies), key=lambda figure: figure.period_end)
+        chosen = [_nearest(own, anchor) for own in companies]
+        apart = max(abs((figure.period_end - anchor.period_end).days) for figure in chosen)
+        values = [figure.value for figure in chosen]
+        if (
+            len({f.unit for f in chosen}) > 1
+            or apart > 340
+            or len(set(values)) < max(2, len(values))
+        ):
+            return []
+        return sorted(chosen, key=lambda f: f.value, reverse=self._request.order == "highest")
+
+    def _history(self, figures: Sequence[Figure]) -> str:
+        first, last = figures[0], figures[-1]
+        kinds = {period.kind for f in (first, last) if (period := Period.parse(f.period))}
+        if first is last:
+            return self._stated(last)
+        if first.unit != last.unit or first.value == last.value or len(kinds) > 1:
+            return f"{self._stated(first)} {self._stated(last)}"
+        moved = "rose" if last.value > first.value else "fell"
+        return f"{self._subject(last)} {moved} from {self._at(first)} to {self._at(last)}."
+
+    def _segments(self) -> Iterator[str]:
+        parts = [figure for figure in self._ids if figure.segment]
+        if self._request.segment_phrases:
+            named = [f for f in parts if f.metric == "revenue" and self.asks_for(f)]
+            yield " ".join(
+                map(
+                    self._history,
+                    grouped(
+                        sorted(named, key=lambda f: f.period_end), lambda f: (f.company, f.segment)
+                    ).values(),
+                )
+            )
+            return
+        noun = "region" if self._request.segments == ["geography"] else "product line"
+        for company, own in grouped(parts, lambda figure: figure.company).items():
+            latest = max(own, key=lambda figure: figure.period_end).period
+            by_metric = grouped((f for f in own if f.period == latest), lambda f: f.metric)
+            lowest = self._request.order == "lowest"
+            pick = min if lowest else max
+            top, share = (
+                pick(by_metric[m], key=lambda f: f.value) for m in ("revenue", "revenue_share")
+            )
+            text = (
+                f"{_possessive(self._names[company])} {'smallest' if lowest else 'largest'} {noun} in "
+                f"{latest} was {top.segment}, with revenue of {self._cite(top)} and a revenue "
+                f"share of {self._cite(share)}."
+            )
+            if growth := by_metric.get("revenue_growth"):
+                fastest = pick(growth, key=lambda figure: figure.value)
+                text += f" {fastest.segment} had the {self._request.order} revenue growth, {self._cite(fastest)}."
+            yield text
+
+    def asks_for(self, figure: Figure) -> bool:
+        return any(names_segment(phrase, figure) for phrase in self._request.segment_phrases)
+
+    def _matches(self, figures: Sequence[Figure]) -> str:
+        companies = list(grouped(figures, lambda figure: figure.company).values())[:MAX_MATCHES]
+        return "\n".join(f"- {' '.join(map(self._stated, own))}" for own in companies)
+
+    def _stated(self, figure: Figure) -> str:
+        return f"{self._subject(figure)} was {self._at(figure)}."
+
+    def _subject(self, figure: Figure) -> str:
+        return f"{_possessive(self._names[figure.company])} {title(figure)}"
+
+    def _at(self, figure: Figure) -> str:
+        if figure.period == "TTM":
+            return f"{self._cite(figure)} over the trailing twelve months"
+        return (
+            f"{self._cite(figure)} {'in' if Period.parse(figure.period) else 'on'} {figure.period}"
+        )
+
+    def _cite(self, figure: Figure) -> str:
+        return f"{{{self._ids[figure]}}}"
+
+
+def names_segment(phrase: str, figure: Figure) -> bool:
+    """Whether a phrase such as "sales in Japan" names this figure's segment."""
+    noise = {"revenue", "sale", "net", "total", "growth", "in", "from", "of", "for", "the", "and"}
+    wanted, named = (_stems(text) - noise for text in (phrase, figure.segment or ""))
+    return bool(wanted) and wanted <= named
+
+
+def _stems(text: str) -> set[str]:
+    return {word.removesuffix("s") for word in re.findall(r"\w+", text.lower())}
+
+
+def _nearest(figures: Sequence[Figure], anchor: Figure) -> Figure:
+    return min(figures, key=lambda figure: abs((figure.period_end - anchor.period_end).days))
+
+
+def _possessive(name: str) -> str:
+    if name.endswith(("'s", "\u2019s")):
+        return name
+    return f"{name}'" if name.endswith("s") else f"{name}'s"

@@ -1,0 +1,1 @@
+"""Runs: one question each, with its report and what it cost."""

@@ -1,0 +1,1 @@
+"""Stock screens: conditions in the formula language, tested on many companies."""

@@ -1,0 +1,1 @@
+"""Tools for searching filings and the user's own documents."""

@@ -1,0 +1,119 @@
+"""Tools for what the stock market says: quotes, price history and earnings announcements."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from datetime import date, timedelta
+
+from pydantic import BaseModel, Field
+
+from finance_crew.errors import NoData
+from finance_crew.evidence.ledger import Note
+from finance_crew.finance.figures import Figure, Gap
+from finance_crew.finance.periods import Timeframe
+from finance_crew.market.directory import Company
+from finance_crew.tools.tool import CompaniesArguments, ResearchTool
+from finance_crew.tools.workspace import Finding, lenient
+
+#: How many closing prices a history shows, the first and last among them.
+SAMPLES = 7
+EARNINGS_FIELDS = {
+    "eps_actual": "epsActual",
+    "eps_estimate": "epsEstimated",
+    "revenue_actual": "revenueActual",
+    "revenue_estimate": "revenueEstimated",
+}
+
+
+class HistoryArguments(CompaniesArguments):
+    start: date | None = Field(None, description="Default: a year before the end")
+    end: date | None = None
+
+
+class Quote(ResearchTool):
+    name: str = "quote"
+    description: str = "The latest share price, its change and its 52-week range."
+    args_schema: type[BaseModel] = CompaniesArguments
+
+    def find(self, companies: list[str]) -> Iterable[Finding]:
+        return lenient(self.workspace.for_each(companies, "price", self._quote))
+
+    def _quote(self, company: Company) -> Iterator[Finding]:
+        quotes = self.workspace.market.quotes
+        yield quotes.live(company, "price")
+        for metric in ("day_change", "year_high", "year_low"):
+            try:
+                yield quotes.live(company, metric)
+            except NoData as error:
+                yield Gap.of(error, company.id, metric)
+
+
+class MarketCap(ResearchTool):
+    name: str = "market_cap"
+    description: str = "The latest market capitalization."
+    args_schema: type[BaseModel] = CompaniesArguments
+
+    def find(self, companies: list[str]) -> Iterable[Finding]:
+        return self.workspace.for_each(companies, self.name, self._market_cap)
+
+    def _market_cap(self, company: Company) -> Iterator[Finding]:
+        market = self.workspace.market
+        try:
+            yield market.quotes.market_cap(company)
+        except NoData as error:
+            yield Gap.of(error, company.id, self.name)
+            yield from market.results(company, ["public_float"], Timeframe())
+
+
+class PriceHistory(ResearchTool):
+    name: str = "price_history"
+    description: str = "Closing prices between two dates, and the change."
+    args_schema: type[BaseModel] = HistoryArguments
+
+    def find(self, companies: list[str], start: date | None, end: date | None) -> Iterable[Finding]:
+        last = end or date.today()
+        first = start or last - timedelta(days=365)
+        return self.workspace.for_each(
+            companies, self.name, lambda c: self._history(c, first, last)
+        )
+
+    def _history(self, company: Company, start: date, end: date) -> Iterator[Finding]:
+        closes = self.workspace.market.quotes.closes(company, start, end)
+        yield from (closes[n * (len(closes) - 1) // (SAMPLES - 1)] for n in range(SAMPLES))
+        first, last = closes[0], closes[-1]
+        yield replace(
+            last,
+            metric="price_change",
+            value=last.value / first.value - 1,
+            unit="percent",
+            formula="price / first price - 1",
+            inputs=(last, first),
+            notes=(f"the price change is since {first.period}, without dividends",),
+        )
+
+
+class Earnings(ResearchTool):
+    name: str = "earnings"
+    description: str = "Recent earnings against analysts' estimates, and the next date."
+    args_schema: type[BaseModel] = CompaniesArguments
+
+    def find(self, companies: list[str]) -> Iterable[Finding]:
+        return self.workspace.for_each(companies, self.name, self._earnings)
+
+    def _earnings(self, company: Company) -> Iterator[Finding]:
+        market = self.workspace.market
+        if not (rows := market.quotes.earnings(company)):
+            raise NoData("FMP lists no earnings announcements")
+        # These rows name no currency. They are in that of the statements.
+        books = market.books(company)
+        currency = books.figure("revenue", books.statements.latest("year")).unit
+        for row in rows:
+            if not (day := row.day("date")):
+                continue
+            if row.number("epsActual") is None and row.number("revenueActual") is None:
+                yield Note(
+                    f"FMP lists an announcement by {company.id} on {day}, with no results yet."
+                )
+            for metric, field in EARNINGS_FIELDS.items():
+                if value := row.number(field):
+                    unit = f"{currency}/share" if metric.startswith("eps") else currency
+                    yield Figure(company.id, metric, str(day), day, value, unit, row.source(field))
