@@ -2,7 +2,7 @@
 
 import typer
 
-from finance_crew.cli import data, documents, figures, research, screens
+from finance_crew.cli import check, data, documents, figures, research, screens
 from finance_crew.errors import exit_on_error
 
 app = typer.Typer(
@@ -16,6 +16,7 @@ app.command()(research.ask)
 app.command()(research.demo)
 app.command(cls=figures.SeveralMetrics)(figures.metrics)
 app.command()(figures.segments)
+app.command()(check.check)
 app.add_typer(screens.app)
 app.add_typer(documents.app)
 app.add_typer(data.app, name="data")

@@ -1,0 +1,64 @@
+"""Tokens that only mean something together, and names that are not what a sentence is about."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from finance_crew.evidence.measures import Measure, measure_of
+from finance_crew.evidence.tokens import Token
+
+_OVER = ("as a percentage of", "as a percent of", "as a % of", "as % of", "% of", "as a share of")
+_BYSTANDER = ("unlike", "like", "alongside", "by", "after", "including")
+_PREPOSITIONS = ("to", "in", "on", "from", "with", "under", "the", "our", "its", "a", "of")
+
+
+def simplified(tokens: Sequence[Token]) -> list[Token]:
+    """Ratios and "growth in revenue" become one token, and bystanders become mere words."""
+    joined: list[Token] = []
+    for index, token in enumerate(tokens):
+        if token.company and _is_bystander(tokens, index):
+            word = "company" if token.company.id else token.text.lower()
+            joined.append(Token(token.text, token.start, word))
+        elif not _join(joined, token):
+            joined.append(token)
+    return joined
+
+
+def _join(joined: list[Token], token: Token) -> bool:
+    """Fold a token into the ones before it, if they make a compound."""
+    start = next((i for i in range(len(joined) - 1, -1, -1) if not joined[i].word), -1)
+    head = joined[start].measure if start >= 0 else None
+    link = " ".join(t.word for t in joined[max(start + 1, len(joined) - 6) :] if t.word not in "(,")
+    if head and not head.function and token.measure and link in (*_OVER, "/", "- to -"):
+        measure = measure_of(f"{head.metric} / {token.measure.metric}")
+    elif (
+        head and not head.function and token.measure == Measure("revenue_share") and link == "as a"
+    ):
+        measure = measure_of(f"{head.metric} / revenue")
+    elif head and not head.function and not link and token.word in ("growth", "cagr"):
+        measure = replace(head, function=token.word)
+    elif token.measure and not token.measure.function and link.endswith(("growth in", "growth of")):
+        start, measure = len(joined) - 2, replace(token.measure, function="growth")
+    else:
+        return False
+    text = " ".join(t.text for t in [*joined[start:], token])
+    joined[start:] = [Token(text, joined[start].start, measure=measure)]
+    return True
+
+
+def _is_bystander(tokens: Sequence[Token], index: int) -> bool:
+    """Microsoft is one in "Apple, which competes with Microsoft, had revenue of"."""
+    token, before = tokens[index], tokens[max(0, index - 12) : index]
+    assert token.company
+    previous = before[-1].word if before else ""
+    possessive = token.text.endswith(("'s", "\u2019s", "'", "\u2019"))
+    compared = any(t.word in ("compared", "relative", "than", "ahead") for t in before[-2:])
+    if possessive or compared:
+        return False
+    if previous in _BYSTANDER or (not token.company.id and previous in _PREPOSITIONS[:-1]):
+        return True
+    if previous == "(" and len(before) > 1 and before[-2].company:
+        return not token.company.id  # A ticker that the lexicon lacks.
+    opened = [i for i, t in enumerate(before[1:]) if t.word in (",", "(") and before[i].company]
+    aside = before[opened[-1] + 2 :] if opened else []
+    closes = index + 1 < len(tokens) and tokens[index + 1].word in (",", ")")
+    return closes and bool(aside) and all(t.word not in ("", ",", "and") for t in aside)

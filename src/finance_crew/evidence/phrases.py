@@ -1,0 +1,138 @@
+"""A sentence cut into phrases, each with at most one value and the words that go with it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+from finance_crew.evidence.tokens import Token
+from finance_crew.evidence.vocabulary import CAUSE, COMPARATIVES, MOVES, OUTDOING
+
+CLAUSES = frozenset("; while whereas but although though".split())
+AGAINST = frozenset("than compared versus vs against relative".split())
+#: Where to cut between two values, best first.
+_JOINTS = [("and", "with"), (",", "\u2014", "\u2013", "|"), ("to", "from", "on", "or", "("), MOVES]
+_LISTING = (",", "and", "vs", ".", "versus", "or")
+_FILLERS = ("", "a", "an", "the", "of", "its", "their", "just", "only", "negative", "record")
+
+
+@dataclass(frozen=True)
+class Phrase:
+    tokens: Sequence[Token]
+
+    @cached_property
+    def at(self) -> int:
+        """Where the value is, or else the end."""
+        return next((i for i, t in enumerate(self.tokens) if t.is_value), len(self.tokens))
+
+    @property
+    def value(self) -> Token | None:
+        return self.tokens[self.at] if self.at < len(self.tokens) else None
+
+    @property
+    def before(self) -> Sequence[Token]:
+        return self.tokens[: self.at]
+
+    @property
+    def after(self) -> Sequence[Token]:
+        return self.tokens[self.at + 1 :]
+
+    @cached_property
+    def lead(self) -> str:
+        return next((t.word for t in self.tokens if t.word not in (",", "(", "and", "as")), "")
+
+    @cached_property
+    def is_against(self) -> bool:
+        return self.tokens[0].word in AGAINST or _outdoes(self.tokens, 0)
+
+    @cached_property
+    def is_base(self) -> bool:
+        """Whether it is what another phrase is compared with: "from $5M", "than Ford's"."""
+        if self.is_against:
+            return True
+        nearest = next((t.word for t in reversed(self.before) if t.word not in _FILLERS), "")
+        return bool(self.value) and nearest == "from"
+
+    def has(self, *words: str) -> bool:
+        return any(token.word in words for token in self.tokens)
+
+
+def split(tokens: Sequence[Token]) -> list[Phrase]:
+    cuts = {0, len(tokens)}
+    for index, token in enumerate(tokens):
+        starts = (_outdoes, _starts_reason, _starts_clause)
+        if token.word in CLAUSES | AGAINST or any(test(tokens, index) for test in starts):
+            cuts.add(index)
+    for start, end in pairwise(sorted(cuts)):
+        values = [index for index in range(start, end) if tokens[index].is_value]
+        cuts.update(_joint(tokens, one + 1, other) for one, other in pairwise(values))
+    for start, end in pairwise(sorted(cuts)):
+        cuts.add(start + _end_of_aside(tokens[start:end], tokens[end : end + 1]))
+    return [Phrase(tokens[start:end]) for start, end in pairwise(sorted(cuts))]
+
+
+def lists(tokens: Sequence[Token], meaning: str) -> list[list[Token]]:
+    """Runs such as "Apple, Ford and GM" of tokens that have the attribute `meaning`."""
+    runs: list[list[Token]] = []
+    run: list[Token] = []
+    link = ""
+    for token in tokens:
+        if getattr(token, meaning):
+            run = [*run, token] if link else [token]
+            if len(run) > 1 and link != ",":
+                runs[len(runs) - bool(runs and runs[-1][0] is run[0]) :] = [run]
+            link = ""
+        elif token.word in _LISTING:
+            link = token.word
+        elif token.word not in ("in", "its", "a", "per share"):
+            run, link = [], ""
+    return runs
+
+
+def _outdoes(tokens: Sequence[Token], index: int) -> bool:
+    """ "Exceeded Ford's" compares two figures, and "exceeded expectations" does not."""
+    if tokens[index].word not in OUTDOING:
+        return False
+    skipped = ("of", "that", "the", "its", "those")
+    other = next((t for t in tokens[index + 1 : index + 5] if t.word not in skipped), None)
+    return bool(other and not other.word and not other.span and not other.quantity)
+
+
+def _starts_reason(tokens: Sequence[Token], index: int) -> bool:
+    following = tokens[index + 1].word if index + 1 < len(tokens) else ""
+    word = tokens[index].word
+    return index > 0 and word in CAUSE and (word != "led" or following == "by")
+
+
+def _starts_clause(tokens: Sequence[Token], index: int) -> bool:
+    """ "And" or "as" after a verb of movement: "revenue rose and net income fell"."""
+    if tokens[index].word not in ("and", "as"):
+        return False
+    moved = any(
+        t.word in MOVES or t.word in COMPARATIVES for t in tokens[max(0, index - 6) : index]
+    )
+    subject = next((t for t in tokens[index + 1 : index + 3] if t.word != "its"), None)
+    listed = index > 0 and (tokens[index - 1].company or tokens[index - 1].measure)
+    return bool(moved and not listed and subject and (subject.measure or subject.company))
+
+
+def _joint(tokens: Sequence[Token], start: int, end: int) -> int:
+    for words in _JOINTS:
+        for index in range(start, end):
+            between_times = tokens[index - 1].when and tokens[index + 1].when
+            if tokens[index].word in words and not (between_times and tokens[index].word != ","):
+                return index
+    return end
+
+
+def _end_of_aside(tokens: Sequence[Token], following: Sequence[Token]) -> int:
+    """In "than Ford, at $5M" and "than Ford ($5M vs $4M)", the $5M is not Ford's."""
+    phrase = Phrase(tokens)
+    if not phrase.is_against:
+        return 0
+    paired = bool(following) and following[0].word in AGAINST
+    stops = (",", ":", "(") if paired else (",", ":")
+    for index, token in enumerate(phrase.before[1:], start=1):
+        if token.word in stops and not phrase.has("which", "whose"):
+            return index
+    return 0

@@ -1,0 +1,213 @@
+"""From the tokens of one sentence to its claims."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from finance_crew.evidence.claims import Claim, Subject
+from finance_crew.evidence.compounds import simplified
+from finance_crew.evidence.phrases import lists, split
+from finance_crew.evidence.senses import sense_of, sign_of
+from finance_crew.evidence.subjects import Reading, Topic, readings
+from finance_crew.evidence.tokens import Token
+from finance_crew.evidence.vocabulary import COMPARATIVES, DENIAL, FORECAST, OUTDOING, RELATING
+from finance_crew.evidence.wordings import direction_of, worded_claims
+from finance_crew.language.times import When
+
+#: Reading a sentence takes time that grows with the square of its tokens.
+MAX_TOKENS = 400
+
+
+def read(tokens: Sequence[Token], topic: Topic) -> tuple[list[Claim], Topic]:
+    """A sentence's claims in order, and the topic that it leaves for the next."""
+    if len(tokens) > MAX_TOKENS:
+        why = "the sentence is too long to read"
+        return [
+            Claim(t.text, Subject(), t.quantity, obstacle=why) for t in tokens if t.is_value
+        ], topic
+    if not (tokens := simplified(tokens)):
+        return [], topic
+    found = readings(tokens, [sense_of(phrase) for phrase in split(tokens)], topic)
+    claims: list[Claim] = []
+    previous: Claim | None = None
+    for reading in found:
+        own = [*worded_claims(reading, _base(reading))]
+        if reading.sense.phrase.value:
+            previous = _numeric(reading, previous)
+            own.insert(0, previous)
+        for claim in own:
+            claims += _for_each_listed(_qualified(claim, reading, tokens, topic), reading)
+    return claims, _topic_after(found, topic)
+
+
+def _numeric(reading: Reading, previous: Claim | None) -> Claim:
+    sense, value = reading.sense, reading.sense.phrase.value
+    assert value
+    sign = sign_of(sense)
+    claim = Claim(
+        value.text,
+        reading.subject,
+        value.quantity,
+        sense.is_change,
+        base=_base(reading),
+        sign=sign,
+        relates=sense.phrase.has(*RELATING),
+        term=sense.term.text if sense.term else "",
+    )
+    if previous and _echoes(reading, previous):
+        direction, base = previous.direction, claim.base or previous.base
+        same_time = reading.subject.when == previous.subject.when
+        return replace(claim, is_change=True, direction=direction, base=base if same_time else None)
+    if previous and not sense.term and not sign and re.search("(?i)loss|lost", previous.term):
+        # "A loss of $5M, against $3M" is two losses.
+        claim = replace(claim, sign=-1, term=previous.term)
+    if word := _direction_word(reading):
+        claim = replace(claim, direction=direction_of(word, claim))
+    return _over_time(claim, reading)
+
+
+def _echoes(reading: Reading, previous: Claim) -> bool:
+    """Whether a value is one more change, as in "rose $8M, or 2%" and "and Ford's 5%"."""
+    sense, phrase = reading.sense, reading.sense.phrase
+    assert phrase.value
+    level = any(token.word in ("to", "from", "at", "was", "were") for token in phrase.before)
+    if not previous.is_change or sense.mover or (level and not phrase.is_against):
+        return False
+    measure = reading.subject.measure
+    is_rate = phrase.value.percent and measure and measure.unit != "percent"
+    listed = reading.paired and phrase.tokens[0].word in (",", "and")
+    return bool(is_rate or listed or (phrase.lead == "or" and not sense.term))
+
+
+def _direction_word(reading: Reading) -> str | None:
+    """A movement in a base is its main phrase's: "$5M, up from $4M"."""
+    sense, base = reading.sense, reading.base
+    if sense.phrase.is_base and not sense.is_change:
+        return None
+    if base and base.sense.phrase.lead in OUTDOING:
+        return base.sense.phrase.lead
+    if sense.mover:
+        return sense.mover.word
+    if base and base.sense.phrase.lead == "than":
+        return next((t.word for t in reversed(sense.phrase.tokens) if t.word in COMPARATIVES), None)
+    return base.sense.mover.word if base and base.sense.mover and not base.sense.is_change else None
+
+
+def _base(reading: Reading) -> Subject | None:
+    sense, subject, base = reading.sense, reading.subject, reading.base
+    if base and not (sense.is_change and _is_rate(base)):
+        named = base.sense.company or base.sense.term or base.sense.segment or base.sense.base_when
+        return base.subject if named or base.sense.phrase.value else Subject()
+    if sense.base_when and not sense.phrase.is_base:
+        return replace(subject, when=sense.base_when.within(subject.when), cited=None)
+    if span := next((token.span for token in sense.phrase.tokens if token.span), None):
+        return replace(subject, when=replace(subject.when.back(4 * span), carried=True), cited=None)
+    return None
+
+
+def _is_rate(base: Reading) -> bool:
+    value, measure = base.sense.phrase.value, base.subject.measure
+    return bool(value and value.percent and measure and measure.unit != "percent")
+
+
+def _over_time(claim: Claim, reading: Reading) -> Claim:
+    """Settle what "a year", a plus sign and "from 2021 to 2025" make of a number."""
+    measure, quantity, phrase = claim.subject.measure, claim.quantity, reading.sense.phrase
+    if not measure or not phrase.value:
+        return claim
+    years = _years(claim) if not reading.base or not reading.base.sense.phrase.value else None
+    after = " ".join(token.text for token in phrase.after[:2])
+    if phrase.value.percent and (years or 0) > 1 and re.match("(a|per) year|annual", after):
+        measure = replace(measure, function="cagr")
+    if measure.function == "cagr":
+        span = measure.span or _years(claim)
+        subject = replace(claim.subject, measure=replace(measure, span=span))
+        sign = claim.direction if claim.is_change else 0
+        return replace(claim, subject=subject, is_change=False, direction=0, sign=sign, base=None)
+    if measure.function and not measure.span and years and not claim.direction:
+        counted = measure.function in ("mean", "sum") and not any(t.span for t in phrase.tokens)
+        subject = replace(claim.subject, measure=replace(measure, span=years + counted))
+        return replace(claim, subject=subject, base=None)
+    if measure.function == "growth" and (years or 0) > 1 and not claim.direction:
+        return replace(claim, subject=replace(claim.subject, measure=replace(measure, span=years)))
+    compared = reading.sense.base_when and not phrase.is_base
+    if phrase.value.percent and measure.unit != "percent" and not measure.function:
+        rate = measure.unit != "ratio" and (compared or (quantity and quantity.signed))
+        return replace(claim, is_change=claim.is_change or bool(rate))
+    if quantity and quantity.kind == "points" and not measure.function:
+        return replace(claim, is_change=True)
+    return claim
+
+
+def _years(claim: Claim) -> int | None:
+    if not claim.base or claim.base.company != claim.subject.company:
+        return None
+    now, then = claim.subject.when, claim.base.when
+    if now.period and then.period:
+        return now.shifted(now.period).year - then.shifted(then.period).year
+    return None if then.anchored and not then.carried else then.quarters_back // 4
+
+
+def _qualified(claim: Claim, reading: Reading, tokens: Sequence[Token], topic: Topic) -> Claim:
+    """Note what keeps a claim from being checked, and what makes its reading unsure."""
+    sense, phrase = reading.sense, reading.sense.phrase
+    end = (phrase.after[:2] or phrase.tokens)[-1].start
+    so_far = [token for token in tokens if token.start <= end]
+    forecast = any(t.word in FORECAST and (t.text.islower() or t is tokens[0]) for t in so_far)
+    forecast |= claim.term.endswith("estimate")
+    obstacle, doubt = claim.obstacle, claim.doubt
+    if reading.narrowed and claim.subject.measure == reading.subject.measure:
+        obstacle = f'no figure is held for "{reading.narrowed}"'
+    if denial := next((t for t in phrase.before if t.word in DENIAL), None):
+        obstacle = f'a statement with "{denial.text}" is not checked'
+    if tokens[-1].word == "?":
+        obstacle = "it is a question"
+    if sense.strange:
+        doubt = f'"{sense.strange}" may make it another measure'
+    elif topic.doubt and not any(token.company for token in so_far):
+        doubt = topic.doubt
+    elif any(token.word == "respectively" for token in phrase.tokens) and not reading.paired:
+        doubt = 'it is not clear what "respectively" pairs'
+    return replace(claim, forecast=forecast, obstacle=obstacle, doubt=doubt)
+
+
+def _for_each_listed(claim: Claim, reading: Reading) -> Iterator[Claim]:
+    """ "Apple and Ford both grew" is a claim about each."""
+    phrase = reading.sense.phrase
+    for meaning in () if reading.paired or claim.rank else ("company", "measure", "when"):
+        for run in lists(phrase.before, meaning):
+            members = list(dict.fromkeys(getattr(token, meaning) for token in run))
+            spans = meaning == "when" and reading.sense.base_when
+            if len(members) > 1 and getattr(claim.subject, meaning) in members and not spans:
+                shared = phrase.has("both", "each", "all") or not phrase.value
+                doubt = claim.doubt or (None if shared else "the number may be of all together")
+                for member in members:
+                    subject = replace(claim.subject, **{meaning: member})
+                    yield replace(claim, subject=subject, doubt=doubt)
+                return
+    yield claim
+
+
+def _topic_after(found: Sequence[Reading], topic: Topic) -> Topic:
+    mains = [reading for reading in found if not reading.sense.phrase.is_against] or found
+    named = list(
+        dict.fromkeys(t.company for r in mains for t in r.sense.phrase.tokens if t.company)
+    )
+    measured = next((r for r in mains if r.sense.term), None)
+    dated = [reading.subject.when for reading in mains if reading.sense.when]
+    when: When = max(dated, key=_recency, default=topic.when)
+    doubt = topic.doubt
+    if named:
+        doubt = f"it may not be about {named[0].text}" if len(named) > 1 else None
+    return Topic(
+        named[0] if named else topic.company,
+        next((r.sense.segment for r in mains if r.sense.segment), None),
+        measured.subject.measure if measured else topic.measure,
+        when,
+        measured.narrowed if measured else topic.narrowed,
+        doubt,
+    )
+
+
+def _recency(when: When) -> tuple[int, int]:
+    return (when.period.year if when.period else 0, -when.quarters_back)

@@ -1,0 +1,45 @@
+"""The word lists of vocabulary.toml."""
+
+import re
+import tomllib
+from pathlib import Path
+
+from finance_crew.language.words import is_plain
+
+_LISTS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+
+
+def _words(*names: str) -> frozenset[str]:
+    return frozenset(word for name in names for word in _LISTS[name].split())
+
+
+def _signs(plus: frozenset[str], minus: frozenset[str]) -> dict[str, int]:
+    return dict.fromkeys(plus, 1) | dict.fromkeys(minus, -1)
+
+
+JUDGEMENTS = _signs(_words("better"), _words("worse"))
+MOVES = _signs(_words("up"), _words("down")) | JUDGEMENTS
+COMPARATIVES = _signs(_words("more"), _words("less"))
+OUTDOING = _signs(_words("ahead"), _words("behind"))
+SUPERLATIVES = _signs(_words("highest"), _words("lowest"))
+SIGNS = _signs(_words("positive"), _words("negative"))
+FORECAST = _words("forecast")
+DENIAL = _words("denial")
+NARROWING = _words("narrowing")
+RELATING = _words("relating")
+CAUSE = _words("cause")
+PLACES = _words("places")
+BURDENS = _words("burdens")
+METRIC_PHRASES = {
+    name: re.compile(rf"\b(?:{pattern})\b", re.IGNORECASE)
+    for name, pattern in _LISTS["metrics"].items()
+}
+
+_NEUTRAL = _words("neutral", "denial", "relating").union(
+    MOVES, COMPARATIVES, OUTDOING, SUPERLATIVES, SIGNS, CAUSE, FORECAST - {"target"}
+)
+
+
+def is_neutral(word: str) -> bool:
+    """Whether a word, in lower case, says nothing about which figure is meant."""
+    return not word[0].isalnum() or word.removesuffix("'s") in _NEUTRAL or is_plain(word)

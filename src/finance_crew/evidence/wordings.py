@@ -1,0 +1,172 @@
+"""Claims that need no number: "rose", "higher than", "the highest", "a loss"."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from finance_crew.evidence.claims import Claim, Rank, Subject
+from finance_crew.evidence.measures import Measure
+from finance_crew.evidence.senses import is_loose, narrowing
+from finance_crew.evidence.subjects import Reading
+from finance_crew.evidence.tokens import Token
+from finance_crew.evidence.vocabulary import (
+    BURDENS,
+    COMPARATIVES,
+    JUDGEMENTS,
+    MOVES,
+    OUTDOING,
+    SIGNS,
+    SUPERLATIVES,
+)
+
+_PLACES = {"second": 2, "third": 3, "fourth": 4, "fifth": 5}
+_PARTS = re.compile(r"(product|segment|region|categor|line|business|market|geograph|source)\w*")
+_OWN_PAST = frozenset("its their our since ever history record all-time".split())
+_OPEN_FIELD = frozenset("world industry sector market country global nation's world's".split())
+_REACH = 7
+
+
+def worded_claims(reading: Reading, base: Subject | None) -> Iterator[Claim]:
+    """Every such claim in a phrase, except the movement that goes with its number."""
+    sense, tokens = reading.sense, reading.sense.phrase.tokens
+    moved = False
+    for index, token in enumerate(tokens):
+        previous = tokens[index - 1].word if index else ""
+        if place := _place(tokens, index, reading):
+            yield from _ranking(reading, index, place)
+        elif token.word in MOVES and token is not sense.mover and previous not in ("to", *MOVES):
+            if not _compares_growth(reading) and (term := _tied(tokens, index)):
+                moved = True
+                yield _trend(reading, token, term, base)
+        elif token.measure and not sense.phrase.value and (sign := _result(tokens, index)):
+            subject = replace(reading.subject, measure=token.measure)
+            yield Claim(token.text, subject, sign=sign, obstacle=_obstacle(tokens, token))
+    if not sense.phrase.value and not moved:
+        yield from _comparison(reading, base)
+
+
+def direction_of(word: str, claim: Claim) -> int:
+    """A loss that rose is a figure that fell, and so is a debt that improved."""
+    direction = (MOVES | COMPARATIVES | OUTDOING)[word]
+    if word in JUDGEMENTS:
+        return -direction if _is_burden(claim.subject.measure) else direction
+    return -direction if re.search("(?i)loss|deficit", claim.term) else direction
+
+
+def _is_burden(measure: Measure | None) -> bool:
+    return bool(measure and BURDENS.intersection(measure.metric.split("_")))
+
+
+def _tied(tokens: Sequence[Token], index: int) -> Token | None:
+    """The metric that the word at `index` describes: just after it, or else before it."""
+    for token in tokens[index + 1 : index + 5]:
+        if token.measure:
+            return token
+        if token.word not in ("", "in", "its", "their", "total", "annual") or token.is_value:
+            break
+    for token in reversed(tokens[max(0, index - _REACH) : index]):
+        if token.measure:
+            return token
+        if token.is_strange or token.word in (",", "and", "with", "to") or token.is_value:
+            break
+    return None
+
+
+def _obstacle(tokens: Sequence[Token], term: Token) -> str | None:
+    narrowed = narrowing(tokens, term)
+    return narrowed and f'no figure is held for "{narrowed}"'
+
+
+def _trend(reading: Reading, mover: Token, term: Token, base: Subject | None) -> Claim:
+    tokens = reading.sense.phrase.tokens
+    subject = replace(reading.subject, measure=term.measure, cited=None)
+    if term is not reading.sense.term or (reading.sense.phrase.is_base and not base):
+        base = None
+    words = " ".join(token.text for token in sorted((term, mover), key=lambda t: t.start))
+    claim = Claim(words, subject, base=base, term=term.text, obstacle=_obstacle(tokens, term))
+    return replace(claim, direction=direction_of(mover.word, claim))
+
+
+def _compares_growth(reading: Reading) -> bool:
+    return bool(reading.base) and reading.sense.phrase.has("faster", "slower")
+
+
+def _comparison(reading: Reading, base: Subject | None) -> Iterator[Claim]:
+    sense, subject = reading.sense, reading.subject
+    if not reading.base or not base or not base.measure or not subject.measure:
+        return
+    lead = reading.base.sense.phrase.lead
+    said = [token.word for token in sense.phrase.tokens if token.word in COMPARATIVES]
+    word = lead if lead in OUTDOING else said[-1] if said else None
+    named = sense.term or reading.base.sense.term or sense.phrase.has("it", "this", "that")
+    possessive = any(t.company and t.text[-2:-1] in "'\u2019" for t in sense.phrase.tokens)
+    if not word or not (named or possessive) or (sense.term and "able" in sense.term.text):
+        return
+    if _compares_growth(reading):
+        subject = replace(subject, measure=replace(subject.measure, function="growth"))
+        base = replace(base, measure=replace(base.measure, function="growth"))
+    words = " ".join([word, *(t.text for t in reading.base.sense.phrase.tokens[lead == word : 3])])
+    claim = Claim(words, subject, base=base, term=sense.term.text if sense.term else "")
+    yield replace(claim, direction=direction_of(word, claim))
+
+
+def _result(tokens: Sequence[Token], index: int) -> int:
+    """The sign in "posted a loss", "was profitable" and "negative free cash flow"."""
+    words = tokens[index].text.lower().split()
+    previous = tokens[index - 1].word if index else ""
+    following = [token.word for token in tokens[index + 1 : index + 3]]
+    if previous in ("negative", "positive"):
+        return SIGNS[previous]
+    if following in (["was", "negative"], ["was", "positive"], ["turned", "negative"]):
+        return SIGNS[following[1]]
+    adjective = words[0].endswith("able") and previous in ("was", "is", "remained", "became")
+    noun = previous in ("a", "an") and words[-1] in ("loss", "profit") and "of" not in following[:1]
+    return SIGNS.get(words[-1], 0) if adjective or noun else 0
+
+
+def _place(tokens: Sequence[Token], index: int, reading: Reading) -> int:
+    """1 for "the highest" and "the higher", -2 for "the second-lowest"."""
+    *ordinal, word = tokens[index].word.split("-")
+    previous = tokens[index - 1].word if index else ""
+    if word in COMPARATIVES and previous == "the" and not reading.base:
+        owned = index > 1 and tokens[index - 2].word in ("had", "has", "posted", "reported", "is")
+        return COMPARATIVES[word] * owned
+    if word not in SUPERLATIVES or previous == "at" or (word == "most" and previous != "the"):
+        return 0
+    return SUPERLATIVES[word] * _PLACES.get("".join(ordinal) or previous, 1)
+
+
+def _ranking(reading: Reading, index: int, place: int) -> Iterator[Claim]:
+    phrase, subject = reading.sense.phrase, reading.subject
+    tokens = phrase.tokens
+    word = tokens[index].word.rpartition("-")[2]
+    following = [token.word for token in tokens[index + 1 : index + 3]]
+    term = _tied(tokens, index)
+    measure = term and term.measure
+    if following[:1] == ["recent"] or (term and is_loose(term) and "able" in term.text):
+        return
+    if subject.segment and not measure and any(_PARTS.fullmatch(w) for w in following):
+        measure = Measure("revenue")
+    elif not measure and following[:1] in ([], ["."], [","], ["of"], ["among"], ["at"], ["in"]):
+        measure = subject.measure
+    if word in ("fastest", "slowest") or following[:1] == ["growth"]:
+        measure = replace(measure or subject.measure or Measure("revenue"), function="growth")
+    if not measure:
+        return
+    if term and re.search("(?i)loss", term.text):
+        place = -place
+    if word in ("best", "strongest", "worst", "weakest") and _is_burden(measure):
+        place = -place
+    in_time = phrase.has(*_OWN_PAST) or any(token.span for token in tokens[index:])
+    rivals = tuple(token.company for token in tokens if token.company)
+    obstacle = _obstacle(tokens, term) if term else None
+    if any(token.word in _OPEN_FIELD for token in tokens[max(0, index - 2) :]):
+        obstacle = None if subject.segment else "not every company in that field is compared"
+    named = [token.company for token in tokens[:index] if token.company]
+    company = named[-1] if named else next(iter(rivals), subject.company)
+    yield Claim(
+        " ".join(token.text for token in tokens[index : index + 2]),
+        replace(subject, company=company, measure=measure, cited=None),
+        rank=Rank(place, rivals, in_time and not subject.segment),
+        obstacle=obstacle,
+    )
