@@ -10,7 +10,7 @@ Role = Literal["heading", "sentence", "item", "header", "row"]
 _MARKER = re.compile(r"[ \t>]*(?:(?P<heading>#{1,6})[ \t]+|(?P<item>[-*+•]|\d{1,3}[.)])[ \t]+)?")
 RULE = re.compile(r"[ \t|:]*[-=*_]{2,}[-=*_ \t|:]*|[ \t]*\|[-: \t|]*-[-: \t|]*")
 _CITED = r"(?:\ ?\(?(?:\{\s*P\d+\s*\}|\[\^?\d{1,3}\])\)?)*"
-_END = re.compile(rf"""[.!?]["\u201d\u2019')*_]*{_CITED}(?=\s+(?![a-z]+\b|\(?\{\s*P|\[\^?\d)\S)""")
+_END = re.compile(rf"""[.!?]["\u201d\u2019')*_]*{_CITED}(?=\s+(?![a-z]+\b|\(?\{{\s*P|\[\^?\d)\S)""")
 _ABBREVIATION = re.compile(
     r"(?:\b(?:vs|approx|mr|mrs|ms|dr|st|no|jan|feb|aug|sept?|oct|nov|dec|[a-z]\.[a-z])"
     r"|(?-i:(?<![\w&/$'\u2019-])[A-Z]))$",
