@@ -1,7 +1,7 @@
-"""Reading a public web page. A model chooses the address, so no other kind is fetched."""
+"""Fetching public web pages, within bounds and as each site's robots.txt permits."""
 
-import ipaddress
-import socket
+import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from urllib.parse import urljoin
 
@@ -9,56 +9,73 @@ import httpx
 
 from finance_crew.errors import NoData, SourceFailure
 from finance_crew.settings import Settings
-from finance_crew.sources.http import MEGABYTE, Response, Service
+from finance_crew.sources.addresses import permitted_ip, web_address
+from finance_crew.sources.http import ATTEMPTS, MEGABYTE, Response, Service
+from finance_crew.sources.robots import Robots
 
+AGENT = "finance-crew"
 MAX_BYTES = 5 * MEGABYTE
 MAX_REDIRECTS = 5
+#: RFC 9309 asks that this much of a robots.txt be read.
+MAX_ROBOTS = 500 * 1024
 
 
 @dataclass(frozen=True, slots=True)
-class Page:
+class Download:
+    """What was found at `url`, the address after any redirects."""
+
     url: str
-    title: str
-    published: str | None
-    paragraphs: list[str]
+    media_type: str
+    body: bytes
 
 
-def read_page(url: str, settings: Settings) -> Page:
-    """A page's main text, without its menus and scripts."""
-    import trafilatura
+class Visit:
+    """A few requests that share one allowance of time, and each site's robots.txt."""
 
-    for _ in range(MAX_REDIRECTS + 1):
-        response = _get(url, settings)
-        if response.status not in (301, 302, 303, 307, 308):
-            break
-        url = urljoin(url, response.headers.get("location", ""))
-    else:
-        raise SourceFailure(f"The page redirects more than {MAX_REDIRECTS} times.")
-    if response.status != 200:
-        error = NoData if response.status in (404, 410) else SourceFailure
-        raise error(f"The page answered HTTP {response.status}.")
-    if not (text := trafilatura.extract(response.body, include_comments=False)):
-        raise NoData("The page has no readable text.")
-    about = trafilatura.extract_metadata(response.body, extensive=False)  # type: ignore[arg-type]
-    return Page(url, about.title or url, about.date, text.splitlines())
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._deadline = time.monotonic() + ATTEMPTS * settings.http_timeout
+        self._robots: dict[httpx.URL, Robots] = {}
 
+    def fetch(self, address: str) -> Download:
+        url, response = self._follow(web_address(address), self._ask_permission)
+        if response.status != 200:
+            error = NoData if response.status in (404, 410) else SourceFailure
+            raise error(f"{url.host} answered HTTP {response.status} for that page.")
+        media_type = response.headers.get("content-type", "").partition(";")[0].strip().lower()
+        return Download(str(url), media_type, response.body)
 
-def _get(address: str, settings: Settings) -> Response:
-    try:
-        url = httpx.URL(address)
-        if url.scheme not in ("http", "https") or not url.host or url.userinfo:
-            raise NoData("Only plain http and https addresses are read.")
-        host = url.raw_host.decode()
-        found = [str(entry[4][0]) for entry in socket.getaddrinfo(host, None)]
-    except (httpx.InvalidURL, OSError, UnicodeError):
-        raise SourceFailure("The page's address could not be looked up.") from None
-    public = all(ipaddress.ip_address(ip).is_global for ip in found)
-    if not public and url.host not in settings.allowed_hosts:
-        raise NoData(
-            f"{url.host} is a private address. List it in FINANCE_CREW_ALLOWED_HOSTS to read it."
-        )
-    headers = {"Host": url.netloc.decode(), "User-Agent": "finance-crew", "Connection": "close"}
-    service = Service(url.host, settings.http_timeout, headers, max_bytes=MAX_BYTES)
-    # To the address that was checked: a second look-up could answer differently.
-    checked = url.copy_with(host=min(found, key=lambda ip: ":" in ip))
-    return service.fetch(str(checked), extensions={"sni_hostname": host})
+    def _ask_permission(self, url: httpx.URL) -> None:
+        site = url.join("/robots.txt")
+        if site not in self._robots:
+            # A missing file allows everything. A server error raises, which allows nothing.
+            _, response = self._follow(site, lambda url: None)
+            rules = response.text[:MAX_ROBOTS] if response.status == 200 else ""
+            self._robots[site] = Robots(rules, AGENT)
+        if not self._robots[site].allows(url.raw_path.decode()):
+            raise NoData(f"The robots.txt of {url.host} does not allow that page to be read.")
+
+    def _follow(
+        self, url: httpx.URL, before: Callable[[httpx.URL], None]
+    ) -> tuple[httpx.URL, Response]:
+        for _ in range(MAX_REDIRECTS + 1):
+            before(url)
+            response = self._get(url)
+            if response.status not in (301, 302, 303, 307, 308):
+                return url, response
+            try:
+                url = web_address(urljoin(str(url), response.headers.get("location", "")))
+            except ValueError:
+                raise SourceFailure(f"{url.host} redirects to something unreadable.") from None
+        raise SourceFailure(f"{url.host} redirects more than {MAX_REDIRECTS} times.")
+
+    def _get(self, url: httpx.URL) -> Response:
+        if time.monotonic() > self._deadline:
+            raise SourceFailure(
+                f"{url.host} took too long. Try again, or raise FINANCE_CREW_HTTP_TIMEOUT."
+            )
+        # To the address that was checked: a second look-up could answer differently.
+        checked = url.copy_with(host=permitted_ip(url, self._settings.allowed_hosts))
+        headers = {"Host": url.netloc.decode(), "User-Agent": AGENT, "Connection": "close"}
+        service = Service(url.host, self._settings.http_timeout, headers, max_bytes=MAX_BYTES)
+        return service.fetch(str(checked), extensions={"sni_hostname": url.raw_host.decode()})

@@ -1,5 +1,6 @@
-"""Web search through Tavily, or with no key through ddgs."""
+"""Search results from any service, and searching through Tavily or, with no key, ddgs."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +9,8 @@ from finance_crew.settings import Settings
 from finance_crew.sources.http import Response, Service, TransientFailure
 
 RESULTS = 5
+#: Tavily refuses a longer query.
+MAX_QUERY = 400
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,16 +19,29 @@ class Hit:
     url: str
     text: str
     published: str | None = None
+    source: str | None = None
 
     @classmethod
     def read(cls, result: dict[str, Any]) -> "Hit":
-        """Each service has its own names for the same four fields."""
+        """Each service has its own names for the same fields."""
 
         def field(*names: str) -> str:
             return " ".join(next((str(result[n]) for n in names if result.get(n)), "").split())
 
         text, published = field("snippet", "content", "body"), field("date", "published_date")
-        return cls(field("title"), field("link", "url", "href"), text, published or None)
+        url = field("link", "url", "href")
+        return cls(field("title") or url, url, text, published or None, field("source") or None)
+
+
+def read_hits(results: object, service: str) -> list[Hit]:
+    """The first few results that lead to a web page, each page once."""
+    if not isinstance(results, list) or not all(isinstance(result, dict) for result in results):
+        raise SourceFailure(f"{service} sent its results in an unexpected shape. Try again later.")
+    hits: dict[str, Hit] = {}
+    for hit in map(Hit.read, results):
+        if re.fullmatch(r"https?://\S+", hit.url):
+            hits.setdefault(hit.url, hit)
+    return list(hits.values())[:RESULTS]
 
 
 def tavily(query: str, news: bool, settings: Settings) -> list[Hit]:
@@ -35,7 +51,8 @@ def tavily(query: str, news: bool, settings: Settings) -> list[Hit]:
     response = service.fetch(
         f"{settings.tavily_base_url}/search", _check, method="POST", json=request
     )
-    return [Hit.read(result) for result in service.json(response.body).get("results", [])]
+    answer = service.json(response.body)
+    return read_hits(answer.get("results") if isinstance(answer, dict) else None, "Tavily")
 
 
 def keyless(query: str, news: bool) -> list[Hit]:
@@ -52,7 +69,7 @@ def keyless(query: str, news: bool) -> list[Hit]:
             "The keyless web search failed. Check your connection, or set SERPER_API_KEY or "
             "TAVILY_API_KEY."
         ) from None
-    return [Hit.read(result) for result in results]
+    return read_hits(results, "The keyless search")
 
 
 def _check(response: Response) -> None:

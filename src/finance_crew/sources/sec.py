@@ -1,7 +1,7 @@
 """SEC EDGAR: the ticker list, company facts, submissions and filings."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Any, TypeVar
@@ -13,6 +13,7 @@ from finance_crew.errors import NoData, SourceFailure
 from finance_crew.settings import Settings
 from finance_crew.sources.cache import Cache
 from finance_crew.sources.company_facts import CompanyFacts
+from finance_crew.sources.filings import Submission, read_exhibits, read_submissions
 from finance_crew.sources.http import RateLimit, Response, Service
 
 # The SEC allows 10 requests a second, and blocks for ten minutes beyond that.
@@ -107,19 +108,44 @@ class Sec:
         what = "this company's financial data"
         return self._stored(facts_key(cik), url, DAY, what, CompanyFacts.read)
 
+    def submissions(self, cik: int) -> Iterator[Submission]:
+        """A company's reports, newest first. Older pages are fetched only when reached."""
+
+        def index(data: dict[str, Any]) -> tuple[list[Submission], list[str]]:
+            filings = data["filings"]
+            return read_submissions(filings["recent"]), [page["name"] for page in filings["files"]]
+
+        recent, older = self._submissions(cik, index, DAY)
+        yield from recent
+        for page in older:
+            url = f"{self._data}/submissions/{quote(page, safe='')}"
+            what = "the list of older filings"
+            yield from self._record(f"sec/page/{page}", url, WEEK, what, read_submissions)
+
     def filing(self, cik: int, accession: str, period_end: date) -> bytes:
-        """The main document of a periodic report."""
+        """The main document of a periodic report, which must be inline XBRL."""
+        if b"inlineXBRL" not in (body := self.report(cik, accession, period_end)):
+            raise NoData(f"The filing for {period_end} has no inline XBRL.")
+        return body
 
-        def download() -> bytes:
-            name = quote(self._document_name(cik, accession), safe="")
-            body = self._download(f"{self._folder(cik, accession)}/{name}", "that filing")
-            if b"inlineXBRL" not in body:
-                raise NoData(f"The filing for {period_end} has no inline XBRL.")
-            return body
+    def report(self, cik: int, accession: str, period_end: date) -> bytes:
+        """The main document of a periodic report, downloaded or imported."""
+        return self._kept(
+            filing_key(cik, period_end),
+            lambda: self.document_url(cik, accession, self._document_name(cik, accession)),
+            f"the filing for {period_end}",
+        )
 
-        absent = f"The filing for {period_end} is not stored. {self.how_to_get}"
-        key = filing_key(cik, period_end)
-        return self._cache.through(key, FOREVER, download if self.reachable else None, absent).body
+    def document(self, cik: int, accession: str, name: str) -> bytes:
+        """Any document of a filing."""
+        url = self.document_url(cik, accession, name)
+        return self._kept(f"sec/document/{accession}/{name}", lambda: url, "that filing")
+
+    def exhibits(self, cik: int, accession: str) -> dict[str, str]:
+        return read_exhibits(self.document(cik, accession, f"{accession}-index.htm"))
+
+    def document_url(self, cik: int, accession: str, name: str) -> str:
+        return f"{self._folder(cik, accession)}/{quote(name, safe='')}"
 
     def filing_url(self, cik: int, accession: str) -> str:
         return f"{self._folder(cik, accession)}/{accession}-index.htm"
@@ -135,21 +161,16 @@ class Sec:
         return self._record(submissions_key(cik), url, lifetime, "this company's profile", read)
 
     def _document_name(self, cik: int, accession: str) -> str:
-        def documents(page: dict[str, Any]) -> dict[str, str]:
-            return dict(zip(page["accessionNumber"], page["primaryDocument"], strict=True))
+        for submission in self.submissions(cik):
+            if submission.accession == accession and submission.document:
+                return submission.document
+        raise NoData(f"The SEC's list of filings does not have {accession} yet.")
 
-        def index(data: dict[str, Any]) -> tuple[dict[str, str], list[str]]:
-            filings = data["filings"]
-            return documents(filings["recent"]), [page["name"] for page in filings["files"]]
-
-        found, older = self._submissions(cik, index, DAY)
-        # Pages hold about 1,000 filings each, newest first.
-        while accession not in found and older:
-            url = f"{self._data}/submissions/{quote(page := older.pop(0), safe='')}"
-            found = self._record(f"sec/page/{page}", url, WEEK, "older filings", documents)
-        if accession not in found:
-            raise NoData(f"The SEC's list of filings does not have {accession} yet.")
-        return str(found[accession])
+    def _kept(self, key: str, url: Callable[[], str], what: str) -> bytes:
+        """A filed document never changes, so it is downloaded once."""
+        download = (lambda: self._download(url(), what)) if self.reachable else None
+        absent = f"{what.capitalize()} is not stored. {self.how_to_get}"
+        return self._cache.through(key, FOREVER, download, absent).body
 
     def _record(
         self, key: str, url: str, lifetime: timedelta, what: str, read: Callable[[Any], T]

@@ -1,20 +1,27 @@
 """Tools for searching the web and reading its pages."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import Any
 
 from pydantic import BaseModel
 
-from finance_crew.errors import NoData, SourceFailure
-from finance_crew.evidence.ledger import Passage
-from finance_crew.language.words import is_plain
+from finance_crew.documents.passages import MAX_PASSAGE, packed
+from finance_crew.documents.web_page import WebPage, ranked, read_web_page
+from finance_crew.documents.websites import likely_sites, same_site
+from finance_crew.errors import NoData, SourceFailure, Unavailable, UsageError
+from finance_crew.evidence.ledger import Note, Passage
+from finance_crew.market.directory import Company
+from finance_crew.market.names import short_name
 from finance_crew.settings import Settings
 from finance_crew.sources import search
-from finance_crew.sources.pages import read_page
+from finance_crew.sources.pages import Visit
 from finance_crew.tools.tool import ResearchTool
 from finance_crew.tools.workspace import Finding, Workspace
 
 PASSAGES_PER_PAGE = 3
+MAX_SITES_TRIED = 2
 
 
 class SearchArguments(BaseModel):
@@ -27,24 +34,19 @@ class PageArguments(BaseModel):
     about: str = ""
 
 
+class WebsiteArguments(BaseModel):
+    company: str
+    about: str = ""
+
+
 class WebSearch(ResearchTool):
     name: str = "web_search"
     description: str = "Searches the web, or the news."
     args_schema: type[BaseModel] = SearchArguments
 
     def find(self, query: str, news: bool) -> Iterable[Finding]:
-        settings = _online(self.workspace)
-        if settings.serper_api_key:
-            hits = _serper(query, news, settings)
-        elif settings.tavily_api_key:
-            hits = search.tavily(query, news, settings)
-        else:
-            hits = search.keyless(query, news)
-        if not (hits := [hit for hit in hits if hit.text and hit.url.startswith("http")]):
-            raise NoData("the search found nothing")
-        return [
-            Passage.of(h.text, h.title, h.url, None, h.published) for h in hits[: search.RESULTS]
-        ]
+        hits = _search(query, news, _online(self.workspace))
+        return [Passage.of(h.text or h.title, h.title, h.url, h.source, h.published) for h in hits]
 
 
 class ReadPage(ResearchTool):
@@ -53,17 +55,75 @@ class ReadPage(ResearchTool):
     args_schema: type[BaseModel] = PageArguments
 
     def find(self, url: str, about: str) -> Iterable[Finding]:
-        page = read_page(url, _online(self.workspace))
-        wanted = _keywords(about)
-        best = sorted(
-            dict.fromkeys(page.paragraphs),
-            key=lambda text: (len(wanted & _keywords(text)), len(text) > 80),
-            reverse=True,
-        )
-        return [
-            Passage.of(text, page.title, page.url, None, page.published)
-            for text in best[:PASSAGES_PER_PAGE]
-        ]
+        page = read_web_page(Visit(_online(self.workspace)).fetch(_with_scheme(url)))
+        return _quotes(page, about, with_headlines=page.is_showcase)
+
+
+class CompanyWebsite(ResearchTool):
+    name: str = "company_website"
+    description: str = "What a company's own website promotes, or says about a subject."
+    args_schema: type[BaseModel] = WebsiteArguments
+
+    def find(self, company: str, about: str) -> Iterable[Finding]:
+        _online(self.workspace)
+        return self.workspace.for_each([company], self.name, lambda c: self._read(c, about))
+
+    def _read(self, company: Company, about: str) -> Iterator[Finding]:
+        visit = Visit(self.workspace.settings)
+        page, note = self._home_page(company, visit)
+        yield from note
+        # Every page of the site has the company's name, so it says nothing about the subject.
+        name = re.escape(short_name(company.name))
+        about = re.sub(rf"(?i)\b({name}|web ?site|site|home ?page|market(s|ing|ed)?)\b", "", about)
+        links = [words for words, url in page.links.items() if same_site(url, page.url)]
+        for words in ranked(links, about, whole=True)[:1]:
+            with suppress(Unavailable):
+                if (further := read_web_page(visit.fetch(page.links[words]))).url != page.url:
+                    yield from _quotes(page, about, with_headlines=True, count=1)
+                    yield from _quotes(further, about, with_headlines=True, count=2)
+                    return
+        yield from _quotes(page, about, with_headlines=True)
+
+    def _home_page(self, company: Company, visit: Visit) -> tuple[WebPage, list[Note]]:
+        """The site in FMP's profile or, failing that, the one that a search finds."""
+        failures: list[Unavailable] = []
+        listed = None
+        with suppress(Unavailable):
+            listed = self.workspace.market.quotes.profile(company).text("website")
+        try:
+            if listed:
+                return read_web_page(visit.fetch(_with_scheme(listed))), []
+        except Unavailable as error:
+            failures.append(error)
+        try:
+            query = f"{short_name(company.name)} official website"
+            hits = _search(query, False, self.workspace.settings)
+        except Unavailable as error:
+            raise (failures or [error])[0] from None
+        for url in likely_sites(company, hits)[:MAX_SITES_TRIED]:
+            try:
+                note = Note(f"{company.id}'s website was found by a web search.")
+                return read_web_page(visit.fetch(url)), [note]
+            except Unavailable as error:
+                failures.append(error)
+        raise failures[0] if failures else NoData("a search did not find its website")
+
+
+def _quotes(
+    page: WebPage, about: str, with_headlines: bool, count: int = PASSAGES_PER_PAGE
+) -> list[Finding]:
+    texts = ranked(page.passages, about)
+    remarks = ["Nothing on the page matches that, so this is how it opens."] * bool(
+        about.strip() and not texts
+    )
+    texts = texts or page.passages
+    if with_headlines and page.headlines:
+        headlines = packed((f"{headline} |" for headline in page.headlines), MAX_PASSAGE)
+        texts = [next(headlines).removesuffix(" |"), *texts]
+    quotes = (
+        Passage.of(text, page.title, page.url, None, page.published) for text in texts[:count]
+    )
+    return [*quotes, *remarks]
 
 
 def _online(workspace: Workspace) -> Settings:
@@ -74,23 +134,45 @@ def _online(workspace: Workspace) -> Settings:
     return workspace.settings
 
 
-def _keywords(text: str) -> set[str]:
-    return {word[:6] for word in re.findall(r"\w+", text.lower()) if not is_plain(word)}
+def _with_scheme(address: str) -> str:
+    """People and models write `apple.com/iphone`."""
+    address = address.strip()
+    return f"https://{address}" if re.match(r"[\w-]+(\.[\w-]+)+(/|$)", address) else address
+
+
+def _search(query: str, news: bool, settings: Settings) -> list[search.Hit]:
+    query = " ".join(query.split())[: search.MAX_QUERY]
+    if not query:
+        raise UsageError("The query is empty.")
+    if settings.serper_api_key:
+        hits = _serper(query, news, settings)
+    elif settings.tavily_api_key:
+        hits = search.tavily(query, news, settings)
+    else:
+        hits = search.keyless(query, news)
+    if not hits:
+        raise NoData("the search found nothing")
+    return hits
 
 
 def _serper(query: str, news: bool, settings: Settings) -> list[search.Hit]:
     from crewai_tools import SerperDevTool  # It takes seconds to import.
 
-    tool = SerperDevTool(base_url=settings.serper_base_url, n_results=search.RESULTS)
+    class DatedSerper(SerperDevTool):
+        def _process_search_results(self, results: Any, search_type: str) -> Any:
+            return results  # CrewAI's own would drop the results' dates.
+
+    tool = DatedSerper(base_url=settings.serper_base_url, n_results=search.RESULTS)
     try:
         found = tool.run(search_query=query, search_type="news" if news else "search")
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, TypeError) as error:
         status = getattr(getattr(error, "response", None), "status_code", 0)
         messages = {
             400: "Serper refused the search, as it does when credits run out. Check your account.",
             403: "Serper rejected the key. Check SERPER_API_KEY.",
+            429: "Serper's rate limit was reached. Try again in a minute.",
         }
         raise SourceFailure(
             messages.get(status, "Serper did not answer. Try again later.")
         ) from None
-    return [search.Hit.read(result) for result in found.get("news" if news else "organic", [])]
+    return search.read_hits(found.get("news" if news else "organic", []), "Serper")

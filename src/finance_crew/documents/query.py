@@ -1,0 +1,95 @@
+"""A question as a search: its words, the line items behind its metrics, and its period."""
+
+import itertools
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from finance_crew.documents.keywords import Term
+from finance_crew.documents.structure import DISCUSSION, RISKS, STATEMENTS
+from finance_crew.finance.catalogue import METRICS, ingredients
+from finance_crew.finance.periods import Period
+from finance_crew.language.metrics import NOT_METRICS, find_metrics
+from finance_crew.language.periods import find_periods
+from finance_crew.language.words import blanked, is_plain
+
+MAX_QUERY = 2000
+#: The weight of an everyday word, and of a word outside the sentence that asks.
+EVERYDAY, ASIDE = 0.3, 0.3
+_EMPTY = frozenset(
+    """a about an and any are as at be been by can could did do does for from had has have how i if
+    in is it its me my of on or our please s say said says should tell than that the their them
+    there these they this to was we were what when where which who why will with would you your
+    note notes document documents file files filing filings according""".split()
+)
+_WORD = re.compile(r"[^\W_]+(?:[&.,][^\W_]+)*")
+_WHY = re.compile(r"(?i)\b(why|dr[io]ve[nrs]*|reasons?|cause[ds]?|explain\w*|explanation|due to)\b")
+_RISK = re.compile(r"(?i)\b(risks?|threats?)\b")
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    #: The sentences that ask, without those that only say how to answer.
+    question: str
+    words: tuple[Term, ...]
+    line_items: tuple[Term, ...]
+    #: How surely each financial statement holds the answer, from 0 to 1.
+    statements: dict[str, float]
+    section: str | None
+    period: Period | None
+
+    @property
+    def terms(self) -> tuple[Term, ...]:
+        return self.words + self.line_items
+
+
+def read_query(text: str) -> Query:
+    text = text[:MAX_QUERY]
+    sentences = re.split(r"(?<=[.?!])(?<!\b[A-Z]\.)\s+(?=[A-Z])", text)
+    question = " ".join(s for s in sentences if "?" in s) or text
+    words = _words(text, ASIDE) | _words(question, 1)
+    items = sorted(
+        {item for found in find_metrics(text) for item in ingredients(found.value)} & METRICS.keys()
+    )
+    periods = [mention.value for mention in find_periods(question) or find_periods(text)]
+    section = DISCUSSION if _WHY.search(question) else RISKS if _RISK.search(question) else None
+    statements = {} if section else _implied(question, items)
+    for name, (title, _) in STATEMENTS.items():
+        if re.search(title, text, re.IGNORECASE):
+            statements[name] = 1
+    return Query(
+        question,
+        tuple(Term((word,), weight) for word, weight in words.items()),
+        tuple(Term(tuple(dict.fromkeys(_spellings(item)))) for item in items),
+        statements,
+        section,
+        max(periods, key=lambda p: (p.year, p.kind == "quarter", p.quarter), default=None),
+    )
+
+
+def _words(text: str, weight: float) -> dict[str, float]:
+    """Single words, and pairs of neighbours, which reward a text that has the very phrase."""
+    text = re.sub(r"(?i)\bfy ?(?=\d{4})", "", text)
+    words = _WORD.findall(text.lower())
+    found = {w: weight * (EVERYDAY if is_plain(w) else 1) for w in words if w not in _EMPTY}
+    for one, other in itertools.pairwise(words):
+        if one in found and other in found:
+            found[f"{one} {other}"] = (found[one] + found[other]) / 4
+    return found
+
+
+def _spellings(metric: str) -> Iterator[str]:
+    """Those of several words, and the label. "Assets" or "earnings" alone is on every page."""
+    entry = METRICS[metric]
+    yield entry.label.lower()
+    yield from (words.lower() for words in entry.words if " " in words)
+
+
+def _implied(question: str, items: list[str]) -> dict[str, float]:
+    """The more a question says besides its metrics, the less likely a statement answers it."""
+    rest = blanked(
+        question, *find_metrics(question), *find_periods(question), *NOT_METRICS.finditer(question)
+    )
+    others = [w for w in _WORD.findall(rest.lower()) if w not in _EMPTY and not is_plain(w)]
+    sureness = 1 / (1 + len(others) / 2)
+    return {METRICS[i].section: sureness for i in items if METRICS[i].section in STATEMENTS}

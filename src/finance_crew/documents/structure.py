@@ -1,0 +1,137 @@
+"""What a filing is made of: its items, and the pages that hold its financial statements."""
+
+import itertools
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from finance_crew.documents.passages import packed
+
+#: A printed page stays whole. Text without pages is searched in smaller pieces.
+MAX_PAGE, MAX_PIECE = 8000, 1500
+RISKS, DISCUSSION, FINANCIALS = "Risk Factors", "MD&A", "Financial Statements"
+
+#: Forms number their items differently, so a section is known by its title.
+SECTIONS = {
+    RISKS: r"risk ?factors?|risks?$",
+    DISCUSSION: r"management.{0,2} discussion|md ?(&|and)? ?a\b|operating and financial review",
+    "Market Risk": r"(quantitative and qualitative.*)?market risk",
+    "Business": r"business$|business overview|description of business|information on the company",
+    "Legal Proceedings": r"legal|litigation",
+    "Cybersecurity": r"cyber",
+    "Properties": r"propert",
+    FINANCIALS: r"(condensed |consolidated |unaudited )*financial statements|notes",
+    "Controls and Procedures": r"controls",
+}
+_ITEMS = dict(zip("1A 7 7A 1 3 1C 2 8 9A".split(), SECTIONS, strict=True))
+#: Each statement's title, and a line that it is sure to have.
+STATEMENTS = {
+    "income": (
+        r"statements? of (consolidated )?(income|operations|earnings|profit or loss|loss)"
+        r"|(income|earnings|p&l|profit (and|&) loss) (statements?|account)|\bp&l\b",
+        r"tax",
+    ),
+    "balance": (r"balance sheets?|financial (position|condition)", r"total (\w+ )?assets"),
+    "cash_flow": (
+        r"statements? of (consolidated )?cash ?flows?|cash ?flows? statements?",
+        r"operating activities",
+    ),
+}
+_ITEM = re.compile(
+    r"(?:part [iv]+\W+)?item (\d\.\d\d|\d{1,2}[a-k]?)\b(?:\W+(?=(?-i:[A-Z]))(.{3,130})|\W*)", re.I
+)
+#: Many reports put these after their last item, under a heading with no number.
+_UNNUMBERED = re.compile(
+    r"(?:[a-d]\. )?(risk factors|management.s discussion and analysis(?: of [a-z ]+)?"
+    r"|notes to (?:the )?(?:condensed )?consolidated financial statements)",
+    re.IGNORECASE,
+)
+_AMOUNT = re.compile(r"\d[\d,.]{2,}\W*$", re.MULTILINE)
+_MIN_ROWS = 8
+
+
+@dataclass(frozen=True, slots=True)
+class Block:
+    """What is searched: a page, or the part of one that lies in one section."""
+
+    page: int
+    text: str
+    section: str | None = None
+    #: The keys of `STATEMENTS` that it sets out.
+    statements: tuple[str, ...] = ()
+
+
+def split_blocks(pages: Sequence[str], is_filing: bool) -> Iterator[Block]:
+    section = None
+    limit = MAX_PAGE if len(pages) > 1 else MAX_PIECE
+    for number, page in enumerate(pages, start=1):
+        lines = page.splitlines()
+        starts = _section_starts(lines, section) if is_filing else _markdown_headings(lines)
+        edges = sorted({0, *starts, len(lines)})
+        for start, end in itertools.pairwise(edges):
+            section = starts.get(start, section)
+            if all(line.startswith("#") or not line for line in lines[start:end]):
+                continue
+            for text in packed(lines[start:end], limit):
+                if re.search(r"\w", text):
+                    yield Block(number, text, section, _statements(text))
+
+
+def section_named(title: str) -> str | None:
+    """The usual name of a section, from its title or from what people call it."""
+    title = title.strip(" .").replace("_", " ")
+    return next((name for name, words in SECTIONS.items() if re.match(words, title, re.I)), None)
+
+
+def section_asked(text: str) -> str | None:
+    """A section by its name, or by its item's number in a 10-K."""
+    if item := re.match(r"(?i)\s*(?:item\s*)?(\d\.\d\d|\d{1,2}[a-c]?)\b\W*(.*)", text):
+        number = item[1].upper()
+        return section_named(item[2]) or _ITEMS.get(number, f"Item {number}")
+    return section_named(text)
+
+
+def _section_starts(lines: Sequence[str], section: str | None) -> dict[int, str]:
+    starts = {}
+    listed = 0
+    for number, line in enumerate(lines):
+        if item := _ITEM.fullmatch(line):
+            title = item[2] or "".join(lines[number + 1 : number + 2])
+            listed += title[-1:].isdigit()
+            name = section_named(title) or f"Item {item[1].upper()}"
+        elif heading := _UNNUMBERED.fullmatch(line):
+            name = section_named(heading[1]) or FINANCIALS
+        else:
+            continue
+        if name != section:
+            section = starts[number] = name
+    # Titles that end in page numbers are the table of contents.
+    return {} if listed > 3 else starts
+
+
+def _markdown_headings(lines: Sequence[str]) -> dict[int, str]:
+    """Where a heading follows text. Headings in a row stay together."""
+    starts = {}
+    after_text = True
+    for number, line in enumerate(lines):
+        if (heading := re.match(r"#{1,6} (.+)", line)) and after_text:
+            starts[number] = heading[1][:80]
+        after_text = not heading if line else after_text
+    return starts
+
+
+def _statements(text: str) -> tuple[str, ...]:
+    if len(_AMOUNT.findall(text)) < _MIN_ROWS:
+        return ()
+    titles = [
+        line
+        for line in text.splitlines()
+        if len(line) < 120 and not _AMOUNT.search(re.sub(r"\b20\d\d\b", "", line))
+        if not re.search(r"(?i)\b(in|on|to|from) (the|our)\b|notes?\b|data\b(?!\))|\.$", line)
+    ]
+    return tuple(
+        name
+        for name, (title, sure_line) in STATEMENTS.items()
+        if re.search(sure_line, text, re.IGNORECASE)
+        if any(re.search(title, line, re.IGNORECASE) for line in titles)
+    )

@@ -1,0 +1,106 @@
+"""Passages' embeddings, kept in Chroma so that none is computed twice."""
+
+import hashlib
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from finance_crew.errors import FinanceCrewError
+
+if TYPE_CHECKING:
+    from finance_crew.documents.embedding import Embedder
+
+FORMAT = 1
+#: Texts in a batch are padded to the longest, so small batches of similar length are quickest.
+BATCH = 8
+
+Vector = Sequence[float]
+
+
+class Excerpt(NamedTuple):
+    """A passage, and the block and document that it is from."""
+
+    document: str
+    block: int
+    text: str
+
+    @property
+    def key(self) -> str:
+        return hashlib.sha256(f"{self.document}\0{self.text}".encode()).hexdigest()[:32]
+
+
+class Vectors:
+    """Opened on first use. Chroma admits one process at a time, so the caller holds a lock."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._client: Any = None
+        #: How many passages this object has had to embed.
+        self.embedded = 0
+
+    def of(self, excerpts: Sequence[Excerpt], embed: "Embedder") -> list[Vector]:
+        """Each one's vector, from the store if it is there."""
+        wanted = {excerpt.key: excerpt for excerpt in excerpts}
+        with self._collection() as collection:
+            stored = collection.get(list(wanted), include=["embeddings"])
+            vectors = dict(zip(stored["ids"], stored["embeddings"], strict=True))
+            if new := sorted(
+                wanted.keys() - vectors.keys(), key=lambda k: (len(wanted[k].text), k)
+            ):
+                for start in range(0, len(new), BATCH):
+                    keys = new[start : start + BATCH]
+                    vectors |= zip(keys, embed([wanted[key].text for key in keys]), strict=True)
+                places = [{"document": wanted[key].document} for key in new]
+                collection.add(new, [vectors[key] for key in new], places)
+                self.embedded += len(new)
+        return [vectors[excerpt.key] for excerpt in excerpts]
+
+    def pin(self, excerpts: Sequence[Excerpt], embed: "Embedder") -> None:
+        """Make these passages, which are all of a document, findable by `nearest`."""
+        self.of(excerpts, embed)
+        blocks = {excerpt.key: {"block": excerpt.block} for excerpt in excerpts}
+        with self._collection() as collection:
+            collection.update(list(blocks), metadatas=list(blocks.values()))
+
+    def nearest(self, vector: Vector, documents: Collection[str], count: int) -> list[int]:
+        """The blocks of the nearest pinned passages."""
+        where = {"$and": [{"document": {"$in": list(documents)}}, {"block": {"$gt": 0}}]}
+        with self._collection() as collection:
+            found = collection.query([vector], n_results=count, where=where, include=["metadatas"])
+        return [place["block"] for place in found["metadatas"][0]]
+
+    def forget(self, document: str, but: Collection[Excerpt] = ()) -> None:
+        if not self._folder.exists():
+            return
+        with self._collection() as collection:
+            stored = collection.get(where={"document": document}, include=[])["ids"]
+            if stale := set(stored) - {excerpt.key for excerpt in but}:
+                collection.delete(list(stale))
+
+    def close(self) -> None:
+        if self._client:
+            self._client.close()
+            self._client = None
+
+    @contextmanager
+    def _collection(self) -> Iterator[Any]:
+        import chromadb
+        from chromadb.errors import ChromaError
+
+        try:
+            self._client = self._client or chromadb.PersistentClient(self._folder)
+            metadata = {"hnsw:space": "cosine", "format": FORMAT}
+            collection = self._client.get_or_create_collection(
+                "passages", metadata=metadata, embedding_function=None
+            )
+            if collection.metadata["format"] > FORMAT:
+                raise FinanceCrewError(
+                    f"{self._folder} was written by a newer Finance Crew. Upgrade to open it."
+                )
+            yield collection
+        except ChromaError as error:
+            raise FinanceCrewError(
+                f"Cannot use {self._folder}: {error}. Delete {self._folder.parent}, and it will "
+                "be built again."
+            ) from None

@@ -1,0 +1,101 @@
+"""What a web page says: an article's main text, or a product page's headlines."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import urljoin
+
+from finance_crew.documents.formats import Unreadable, read_pdf, read_text, tidy
+from finance_crew.documents.keywords import score_texts
+from finance_crew.documents.passages import split_passages
+from finance_crew.documents.query import read_query
+from finance_crew.sources.pages import Download
+
+_HTML = ("text/html", "application/xhtml+xml", "")
+_FURNITURE = (
+    "//nav | //footer | //aside | //script | //style | //noscript | //template | //sup"
+    " | //*[@hidden or @role='navigation' or @role='contentinfo' or @role='dialog']"
+    " | //*[contains(translate(@style, ' ', ''), 'display:none')]"
+)
+_HEADLINES = "//h1 | //h2 | //h3 | //p[contains(@class, 'headline') or contains(@class, 'subhead')]"
+_MAX_HEADLINE = 120
+
+
+@dataclass(frozen=True, slots=True)
+class WebPage:
+    url: str
+    title: str
+    published: str | None
+    passages: list[str]
+    headlines: list[str] = field(default_factory=list)
+    #: Addresses by the words that link to them.
+    links: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def is_showcase(self) -> bool:
+        """Whether it is mostly headlines, as a product page is and an article is not."""
+        return len(self.headlines) > len(self.passages) / 2 + 3 or not self.passages
+
+
+def ranked(texts: list[str], subject: str, whole: bool = False) -> list[str]:
+    """Those that have the subject's words, the best first. With `whole`, and no other words."""
+    terms = read_query(subject).terms
+    if whole:
+        texts = [text for text in texts if _words_in(text) <= _words_in(subject)]
+    scores = dict(zip(texts, score_texts(terms, texts), strict=True))
+    return sorted(filter(scores.__getitem__, scores), key=scores.__getitem__, reverse=True)
+
+
+def read_web_page(download: Download) -> WebPage:
+    """HTML, PDF or plain text."""
+    try:
+        if download.body.startswith(b"%PDF") or download.media_type == "text/plain":
+            read = read_pdf if download.body.startswith(b"%PDF") else read_text
+            passages = [text for page in read(download.body) for text in split_passages(page)]
+            page = WebPage(download.url, download.url, None, passages)
+        elif download.media_type in _HTML:
+            page = _read_html(download)
+        else:
+            raise Unreadable("it is not HTML, PDF or text")
+        if not page.passages and not page.headlines:
+            raise Unreadable("it has no text, or shows it only through JavaScript")
+    except Unreadable as problem:
+        raise Unreadable(f"The page cannot be read: {problem}.") from None
+    return page
+
+
+def _read_html(download: Download) -> WebPage:
+    import trafilatura
+
+    if (tree := trafilatura.load_html(download.body)) is None:
+        raise Unreadable("it has no text")
+    # Only a date that the page states. A guess from its text could be years out.
+    about = trafilatura.extract_metadata(tree, date_config={"extensive_search": False})
+    links = {_words(a): a.get("href") for a in reversed(tree.xpath("//a[@href]"))}
+    for node in tree.xpath(_FURNITURE):
+        if node.getparent() is not None:
+            node.drop_tree()
+    for line_break in tree.iter("br"):
+        line_break.tail = f" {line_break.tail or ''}"
+    headlines = [text for h in tree.xpath(_HEADLINES) if 3 < len(text := _words(h)) < _MAX_HEADLINE]
+    text = tidy(trafilatura.extract(tree, include_comments=False) or "")
+    return WebPage(
+        download.url,
+        tidy(about.title or download.url),
+        about.date,
+        list(dict.fromkeys(split_passages(text))),
+        list(dict.fromkeys(headlines)),
+        {
+            words: urljoin(download.url, href)
+            for words, href in links.items()
+            if words and re.match(r"(https?://[\w.:-]+)?/?\w[^:]*$", href)
+        },
+    )
+
+
+def _words(node: Any) -> str:
+    return " ".join(tidy(node.text_content()).split())
+
+
+def _words_in(text: str) -> set[str]:
+    return {word.removesuffix("s") for word in re.findall(r"\w+", text.lower())}
