@@ -26,12 +26,22 @@ def mismatch(claim: Claim, figure: Figure) -> str | None:
     if quantity.currency and quantity.currency != currency:
         return f"not an amount in {quantity.currency}"
     # "A loss of $5M" and "fell 5%" carry their sign in the words.
-    actual = -figure.value if sign < 0 and quantity.value > 0 else figure.value
-    if not quantity.admits(actual) or (sign > 0 > quantity.value):
+    flip = -1 if sign < 0 and quantity.value > 0 else 1
+    actual = figure.value * flip
+    admitted = quantity.admits(actual) or quantity.admits(_from_rounded(figure) * flip)
+    if not admitted or (sign > 0 > quantity.value):
         return f"not {claim.words}"
     if quantity.hedge in ("above", "below") and currency and _is_far(quantity.value, actual):
         raise NoData(f'"{claim.words}" is too far from the figure to be about it')
     return None
+
+
+def _from_rounded(figure: Figure) -> Decimal:
+    """Companies give a margin's change as the difference of the two margins that they print."""
+    if figure.unit == "percent" and figure.metric.startswith("change(") and len(figure.inputs) == 2:
+        now, then = figure.inputs
+        return round(now.value, 3) - round(then.value, 3)
+    return figure.value
 
 
 def _is_far(bound: Decimal, actual: Decimal) -> bool:

@@ -60,6 +60,10 @@ class Claim:
     relates: bool = False
     #: The words that named the metric.
     term: str = ""
+    #: What else they may mean, as "EPS" may mean basic EPS.
+    alternative: Measure | None = None
+    #: Who else it may be about, where it names no company.
+    former: Name | None = None
     #: Why it cannot be about a figure that is held.
     obstacle: str | None = None
     #: Why it may have been misread, so that a mismatch proves nothing.

@@ -7,6 +7,7 @@ from finance_crew.evidence.measures import Measure, measure_of
 from finance_crew.evidence.tokens import Token
 
 _OVER = ("as a percentage of", "as a percent of", "as a % of", "as % of", "% of", "as a share of")
+_AS_MUCH_AS = "of that the its as much large high big".split()
 _BYSTANDER = ("unlike", "like", "alongside", "by", "after", "including")
 _PREPOSITIONS = ("to", "in", "on", "from", "with", "under", "the", "our", "its", "a", "of")
 
@@ -20,7 +21,18 @@ def simplified(tokens: Sequence[Token]) -> list[Token]:
             joined.append(Token(token.text, token.start, word))
         elif not _join(joined, token):
             joined.append(token)
+        if _multiplies(token, tokens[index + 1 : index + 6]):
+            joined.append(Token("", token.start + 1, "against"))
     return joined
+
+
+def _multiplies(token: Token, following: Sequence[Token]) -> bool:
+    """Whether what follows is what a number is a multiple of: "twice Ford's"."""
+    multiple = token.quantity and token.quantity.kind == "multiple"
+    other = next((t for t in following if t.word not in _AS_MUCH_AS), None)
+    if not multiple or token.text.endswith(("ed", "fold")) or not other:
+        return False
+    return not other.word and not (other.measure and other.measure.unit == "ratio")
 
 
 def _join(joined: list[Token], token: Token) -> bool:

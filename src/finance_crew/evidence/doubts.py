@@ -11,18 +11,65 @@ from finance_crew.evidence.claims import Claim
 from finance_crew.evidence.records import Records, figures
 from finance_crew.finance.figures import Figure
 from finance_crew.finance.periods import Period
+from finance_crew.finance.units import currency_of
 from finance_crew.language.times import When
+
+#: By what percentage a company's own figure may differ from ours, where no standard defines it.
+LEEWAY = {
+    **dict.fromkeys(("return_on_invested_capital", "return_on_capital_employed"), 60),
+    **dict.fromkeys(("ebitda", "ebitda_margin", "net_debt", "cash_and_investments"), 30),
+    **dict.fromkeys(("total_debt", "long_term_debt", "debt_to_equity", "buybacks", "capex"), 10),
+    **dict.fromkeys(("free_cash_flow", "return_on_equity", "return_on_assets"), 10),
+}
+#: "Sales" may leave out fees and other income that total revenue includes.
+SALES_LEEWAY = 3
+#: A small difference between two levels is a larger one in the change between them.
+CHANGE_LEEWAY = 4
+POINTS_LEEWAY = Decimal("0.001")
 
 
 def second_thoughts(claim: Claim, figure: Figure | None, records: Records) -> str | None:
     when = claim.subject.when
     if not when.anchored and when.kind != "ttm":
         return "it does not say for which period"
-    if not figure or not claim.quantity or not mismatch(claim, figure):
+    if not figure or not claim.quantity or _fits(claim, figure):
         return None
+    if doubt := _another_definition(claim, figure):
+        return doubt
+    if claim.quantity.kind == "plain" and claim.quantity.scale == 1 and _is_amount(figure):
+        return "the number has no unit"
     for other in _other_periods(claim, figure, records):
-        if not mismatch(claim, other):
+        if _fits(claim, other):
             return f"it fits {other.period}, which may be the period meant"
+    return None
+
+
+def _fits(claim: Claim, figure: Figure) -> bool:
+    try:
+        return not mismatch(claim, figure)
+    except Unavailable:
+        return False
+
+
+def _is_amount(figure: Figure) -> bool:
+    return figure.unit not in ("percent", "ratio", "days") and "/" not in figure.unit
+
+
+def _another_definition(claim: Claim, figure: Figure) -> str | None:
+    quantity, measure = claim.quantity, claim.subject.measure
+    assert quantity and measure
+    leeway = LEEWAY.get(measure.metric, 0)
+    tags = {part.source.tag for part in figure.lineage()}
+    if "sales" in claim.term.lower() and "Revenues" in tags:
+        leeway = SALES_LEEWAY
+    if claim.is_change:
+        leeway *= CHANGE_LEEWAY
+    gap = abs(abs(quantity.value) - abs(figure.value))
+    if claim.is_change and quantity.kind == "points" and quantity.step / 2 < gap < POINTS_LEEWAY:
+        return "companies differ in what they count in a margin"
+    same_currency = quantity.currency in (None, currency_of(figure.unit))
+    if same_currency and quantity.step / 2 < gap <= abs(figure.value) * leeway / 100:
+        return f'companies define "{claim.term or measure}" in more than one way'
     return None
 
 

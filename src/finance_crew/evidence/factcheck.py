@@ -1,25 +1,38 @@
 """Anyone's text against the filings."""
 
+import re
 from bisect import bisect_right
-from re import finditer
 
-from finance_crew.evidence.claims import Finding
+from finance_crew.evidence.claims import Claim, Finding, Verdict
 from finance_crew.evidence.filings import Filings
 from finance_crew.evidence.judge import judge
 from finance_crew.evidence.statements import statements
 from finance_crew.market.market import Market
 
+#: A number this many steps from zero, such as 15.2 or 391, seldom fits a figure by chance.
+TELLING_STEPS = 100
+
 
 def check_text(text: str, market: Market) -> list[Finding]:
     """A verdict on every claim, in order."""
     filings = Filings(market)
-    breaks = [match.end() for match in finditer(r"\r\n?|\n", text)]
-    return [
-        Finding(
-            statement.text, claim.words, bisect_right(breaks, statement.piece.start) + 1, verdict
-        )
-        for statement in statements(text, filings.lexicon())
-        for claim in statement.claims
-        if claim.quantity or not claim.forecast
-        for verdict in [judge(claim, filings)]
-    ]
+    breaks = [match.end() for match in re.finditer(r"\r\n?|\n", text)]
+    findings = []
+    for statement in statements(text, filings.lexicon()):
+        line = bisect_right(breaks, statement.piece.start) + 1
+        for claim in statement.claims:
+            if claim.quantity or not claim.forecast:
+                verdict = _unless_by_chance(claim, judge(claim, filings))
+                findings.append(Finding(statement.text, claim.words, line, verdict))
+    return findings
+
+
+def _unless_by_chance(claim: Claim, verdict: Verdict) -> Verdict:
+    """Only an exact number can settle a doubt about what the words mean."""
+    quantity = claim.quantity
+    telling = (
+        quantity and not quantity.hedge and abs(quantity.value) >= quantity.step * TELLING_STEPS
+    )
+    if verdict.outcome == "supported" and claim.doubt and not telling:
+        return Verdict("unverifiable", f"{verdict.reason}; but {claim.doubt}", verdict.figure)
+    return verdict

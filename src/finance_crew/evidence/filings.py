@@ -7,15 +7,14 @@ from datetime import timedelta
 
 from finance_crew.errors import NoData, Unavailable
 from finance_crew.evidence.claims import Name, Subject
+from finance_crew.evidence.naming import Naming
 from finance_crew.evidence.tokens import Lexicon
 from finance_crew.finance.catalogue import METRICS
 from finance_crew.finance.figures import Figure
 from finance_crew.finance.periods import Kind, Period
-from finance_crew.language.companies import find_companies
 from finance_crew.language.times import DAYS_OFF, When
 from finance_crew.language.words import Mention
 from finance_crew.market.books import Books
-from finance_crew.market.directory import Company
 from finance_crew.market.market import Market
 from finance_crew.market.names import short_name
 
@@ -25,7 +24,7 @@ class Filings:
 
     def __init__(self, market: Market) -> None:
         self._market = market
-        self._companies: dict[str, Company] = {}
+        self._naming = Naming(market.companies)
 
     def lexicon(self) -> Lexicon:
         return Lexicon(self._find_companies)
@@ -41,7 +40,7 @@ class Filings:
             return []  # It is derived from the levels, so that their restatements count.
         if not set(measure.metric.split(" / ")) <= METRICS.keys():
             raise NoData(f'no figure is held for "{measure}"')
-        books = self._market.books(self._companies[name.id])
+        books = self._market.books(self._naming.met[name.id])
         found, errors = [], []
         for period in _periods(subject.when, books):
             try:
@@ -59,13 +58,11 @@ class Filings:
         return []
 
     def name(self, company: str) -> str:
-        return short_name(self._companies[company].name)
+        return short_name(self._naming.met[company].name)
 
     def _find_companies(self, text: str) -> Iterator[Mention[Name]]:
-        for mention in find_companies(text, self._market.companies):
-            if isinstance(company := mention.value, Company):
-                self._companies.setdefault(company.id, company)
-                yield Mention(mention.start, mention.end, Name(company.id, self.name(company.id)))
+        for found in self._naming.mentions(text):
+            yield Mention(found.start, found.end, Name(found.value.id, self.name(found.value.id)))
 
 
 def _periods(when: When, books: Books) -> list[Period]:

@@ -11,20 +11,31 @@ from finance_crew.evidence.doubts import second_thoughts
 from finance_crew.evidence.rankings import judge_ranking
 from finance_crew.evidence.records import Records, between, earlier, figures
 from finance_crew.evidence.sayings import said
+from finance_crew.evidence.versions import as_filed
 from finance_crew.finance.display import show
 from finance_crew.finance.figures import Figure
 
 
 def judge(claim: Claim, records: Records) -> Verdict:
-    try:
-        verdict = _verdict(claim, records)
-    except Unavailable as error:
-        return Verdict("unverifiable", str(error).rstrip("."))
+    verdict = _attempt(claim, claim.subject, records)
+    if verdict.outcome != "supported" and claim.alternative:
+        second = _attempt(claim, replace(claim.subject, measure=claim.alternative), records)
+        verdict = second if second.outcome == "supported" else verdict
     if verdict.outcome == "contradicted" and not claim.subject.cited:
         doubt = claim.doubt or second_thoughts(claim, verdict.figure, records)
+        if claim.former and not doubt:
+            second = _attempt(claim, replace(claim.subject, company=claim.former), records)
+            doubt = f"it fits {claim.former.text}" if second.outcome == "supported" else None
         if doubt:
             return Verdict("unverifiable", f"{verdict.reason}; but {doubt}", verdict.figure)
     return verdict
+
+
+def _attempt(claim: Claim, subject: Subject, records: Records) -> Verdict:
+    try:
+        return _verdict(replace(claim, subject=subject), records)
+    except Unavailable as error:
+        return Verdict("unverifiable", str(error).rstrip("."))
 
 
 def _verdict(claim: Claim, records: Records) -> Verdict:
@@ -69,7 +80,7 @@ def _of_figure(claim: Claim, now: Figure, records: Records) -> Verdict:
 def _is_multiple(claim: Claim, figure: Figure) -> bool:
     """ "Doubled" and "three times Ford's" relate two figures, where a ratio of "3.4x" is one."""
     assert claim.quantity
-    spelled = not re.search(r"\d", claim.words)
+    spelled = not re.search(r"\d", claim.words) or bool(claim.base and "times" in claim.words)
     return claim.quantity.kind == "multiple" and (spelled or figure.unit != "ratio")
 
 
@@ -77,7 +88,7 @@ def _as_stated(claim: Claim, figure: Figure, records: Records) -> Verdict:
     """Check the number, its sign and its direction against the one figure that it is about."""
     fact = said(figure, records)
     if problem := mismatch(claim, figure):
-        for version in (*figure.superseded, *filter(None, [figure.disputed_by])):
+        for version in (*as_filed(figure), *filter(None, [figure.disputed_by])):
             if not mismatch(claim, version):
                 return Verdict("supported", _other_version(figure, version, records), figure)
         return Verdict("contradicted", f"{fact}, {problem}", figure)

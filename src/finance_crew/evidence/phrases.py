@@ -13,6 +13,7 @@ AGAINST = frozenset("than compared versus vs against relative".split())
 #: Where to cut between two values, best first.
 _JOINTS = [("and", "with"), (",", "\u2014", "\u2013", "|"), ("to", "from", "on", "or", "("), MOVES]
 _LISTING = (",", "and", "vs", ".", "versus", "or")
+_SPANS = ("and", "to", "\u2013")
 _FILLERS = ("", "a", "an", "the", "of", "its", "their", "just", "only", "negative", "record")
 
 
@@ -52,6 +53,10 @@ class Phrase:
             return True
         nearest = next((t.word for t in reversed(self.before) if t.word not in _FILLERS), "")
         return bool(self.value) and nearest == "from"
+
+    @property
+    def is_aside(self) -> bool:
+        return self.tokens[0].word == "(" and not self.is_base
 
     def has(self, *words: str) -> bool:
         return any(token.word in words for token in self.tokens)
@@ -120,7 +125,7 @@ def _joint(tokens: Sequence[Token], start: int, end: int) -> int:
     for words in _JOINTS:
         for index in range(start, end):
             between_times = tokens[index - 1].when and tokens[index + 1].when
-            if tokens[index].word in words and not (between_times and tokens[index].word != ","):
+            if tokens[index].word in words and not (between_times and tokens[index].word in _SPANS):
                 return index
     return end
 

@@ -20,7 +20,8 @@ def judge_ranking(claim: Claim, records: Records) -> Verdict:
     others = [other for rival in rivals if (other := _beside(own, rival, records, bool(named)))]
     if not others:
         held = records.find(replace(subject, when=When()))
-        others = [f for f in held if f.period != own.period and f.period[:2] == own.period[:2]]
+        alike = [figure for figure in held if figure.period[:2] == own.period[:2]]
+        others = [figure for figure in alike if figure != own] if own in alike else []
     if not others:
         raise NoData("the figures to rank it among are not at hand")
     if any(other.unit != own.unit for other in others):

@@ -6,11 +6,20 @@ from dataclasses import replace
 
 from finance_crew.evidence.claims import Claim, Subject
 from finance_crew.evidence.compounds import simplified
+from finance_crew.evidence.measures import Measure
 from finance_crew.evidence.phrases import lists, split
 from finance_crew.evidence.senses import sense_of, sign_of
 from finance_crew.evidence.subjects import Reading, Topic, readings
 from finance_crew.evidence.tokens import Token
-from finance_crew.evidence.vocabulary import COMPARATIVES, DENIAL, FORECAST, OUTDOING, RELATING
+from finance_crew.evidence.vocabulary import (
+    CAUSE,
+    COMPARATIVES,
+    DENIAL,
+    FORECAST,
+    OUTDOING,
+    PAYMENTS,
+    RELATING,
+)
 from finance_crew.evidence.wordings import direction_of, worded_claims
 from finance_crew.language.times import When
 
@@ -43,7 +52,10 @@ def read(tokens: Sequence[Token], topic: Topic) -> tuple[list[Claim], Topic]:
 def _numeric(reading: Reading, previous: Claim | None) -> Claim:
     sense, value = reading.sense, reading.sense.phrase.value
     assert value
-    sign = sign_of(sense)
+    measure = reading.subject.measure
+    sign = 0 if measure and measure.metric in PAYMENTS else sign_of(sense)
+    diluted = any("diluted" in token.text.lower() for token in sense.phrase.tokens)
+    is_eps = measure == Measure("eps_diluted")
     claim = Claim(
         value.text,
         reading.subject,
@@ -52,7 +64,8 @@ def _numeric(reading: Reading, previous: Claim | None) -> Claim:
         base=_base(reading),
         sign=sign,
         relates=sense.phrase.has(*RELATING),
-        term=sense.term.text if sense.term else "",
+        term=reading.term,
+        alternative=Measure("eps_basic") if is_eps and not diluted else None,
     )
     if previous and _echoes(reading, previous):
         direction, base = previous.direction, claim.base or previous.base
@@ -60,7 +73,7 @@ def _numeric(reading: Reading, previous: Claim | None) -> Claim:
         return replace(claim, is_change=True, direction=direction, base=base if same_time else None)
     if previous and not sense.term and not sign and re.search("(?i)loss|lost", previous.term):
         # "A loss of $5M, against $3M" is two losses.
-        claim = replace(claim, sign=-1, term=previous.term)
+        claim = replace(claim, sign=-1)
     if word := _direction_word(reading):
         claim = replace(claim, direction=direction_of(word, claim))
     return _over_time(claim, reading)
@@ -97,7 +110,8 @@ def _base(reading: Reading) -> Subject | None:
     sense, subject, base = reading.sense, reading.subject, reading.base
     if base and not (sense.is_change and _is_rate(base)):
         named = base.sense.company or base.sense.term or base.sense.segment or base.sense.base_when
-        return base.subject if named or base.sense.phrase.value else Subject()
+        clear = base.sense.phrase.value or (named and not base.sense.strange)
+        return base.subject if clear else Subject()
     if sense.base_when and not sense.phrase.is_base:
         return replace(subject, when=sense.base_when.within(subject.when), cited=None)
     if span := next((token.span for token in sense.phrase.tokens if token.span), None):
@@ -162,19 +176,25 @@ def _qualified(claim: Claim, reading: Reading, tokens: Sequence[Token], topic: T
         obstacle = f'a statement with "{denial.text}" is not checked'
     if tokens[-1].word == "?":
         obstacle = "it is a question"
-    if sense.strange:
-        doubt = f'"{sense.strange}" may make it another measure'
+    hedged = (t.text for t in tokens if t.start > end and t.word in ("may", "might", "not"))
+    if strange := reading.strange or next(hedged, None):
+        doubt = f'"{strange}" may make it another measure'
+    elif phrase.lead in CAUSE and not sense.company:
+        doubt = "a reason often speaks of a part of the figure"
     elif topic.doubt and not any(token.company for token in so_far):
         doubt = topic.doubt
-    elif any(token.word == "respectively" for token in phrase.tokens) and not reading.paired:
+    elif any(token.word == "respectively" for token in tokens) and not reading.paired:
         doubt = 'it is not clear what "respectively" pairs'
-    return replace(claim, forecast=forecast, obstacle=obstacle, doubt=doubt)
+    former = None if any(token.company for token in so_far) else topic.former
+    return replace(claim, forecast=forecast, obstacle=obstacle, doubt=doubt, former=former)
 
 
 def _for_each_listed(claim: Claim, reading: Reading) -> Iterator[Claim]:
     """ "Apple and Ford both grew" is a claim about each."""
     phrase = reading.sense.phrase
-    for meaning in () if reading.paired or claim.rank else ("company", "measure", "when"):
+    for meaning in (
+        () if reading.paired or claim.rank or claim.relates else ("company", "measure", "when")
+    ):
         for run in lists(phrase.before, meaning):
             members = list(dict.fromkeys(getattr(token, meaning) for token in run))
             spans = meaning == "when" and reading.sense.base_when
@@ -205,6 +225,7 @@ def _topic_after(found: Sequence[Reading], topic: Topic) -> Topic:
         measured.subject.measure if measured else topic.measure,
         when,
         measured.narrowed if measured else topic.narrowed,
+        topic.company if named and named[0] != topic.company else topic.former,
         doubt,
     )
 

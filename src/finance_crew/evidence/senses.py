@@ -14,7 +14,9 @@ from finance_crew.language.times import When, is_comparison
 
 #: "Lost" means net income only where no other metric is named.
 _LOOSE = re.compile(r"(?i)earned|lost|made|loss(es)?|(un)?profit(s|able)?|margins?")
-_LINKS = frozenset("in of worth total net a negative positive its the company's".split())
+_LINKS = frozenset(
+    "in of through via worth total net a negative positive its the company's".split()
+)
 _LEVEL = frozenset("to from at , reach reaching hit hitting was were is with ; :".split())
 _SCOPING = frozenset("in for from of at within across on per to under".split())
 _ARTICLES = frozenset("the its our their a an".split())
@@ -69,6 +71,8 @@ def is_loose(term: Token) -> bool:
 def sign_of(sense: Sense) -> int:
     """-1 where the words speak of a loss, and 1 where they speak of a profit."""
     phrase = sense.phrase
+    if sense.term and " used " in sense.term.text:
+        return -1
     near = [*phrase.before[-4:], *phrase.after[:1]]
     for token in [*reversed(near), *filter(None, [sense.term])]:
         words = token.text.lower().split()
@@ -90,8 +94,10 @@ def narrowing(tokens: Sequence[Token], term: Token | None) -> str | None:
     if not term:
         return None
     index = tokens.index(term)
-    before = [t for t in tokens[max(0, index - 3) : index] if t.word not in ("net", "total")]
-    if before and before[-1].is_strange and not re.search("(ed|ly)$", before[-1].word):
+    near = tokens[max(0, index - 3) : index]
+    before = [t for t in near if t.word not in ("net", "total") and not t.measure]
+    odd = before and (before[-1].is_strange or before[-1].word in ("other", "new", "business"))
+    if odd and not re.search("(ed|ly)$", before[-1].word):
         return f"{before[-1].text} {term.text}"
     if len(before) > 1 and before[-1].word == "of" and before[-2].word in ("cost", "costs"):
         return f"cost of {term.text}"
@@ -101,14 +107,18 @@ def narrowing(tokens: Sequence[Token], term: Token | None) -> str | None:
 
 def _scope(tokens: Sequence[Token]) -> str | None:
     """ "From services", if the tokens begin so."""
-    words = [token for token in tokens[:4] if token.word not in (*_ARTICLES, "attributable")]
+    words = [
+        token for token in tokens[:4] if token.word not in (*_ARTICLES, "attributable", "total")
+    ]
     if len(words) > 1 and words[0].word in _SCOPING and words[1].is_strange:
         return f"{words[0].text} {words[1].text}"
     return None
 
 
 def _scope_after_value(phrase: Phrase) -> str | None:
-    return _scope([token for token in phrase.after if not token.when and token.word != "per share"])
+    return _scope(
+        [t for t in phrase.after if not (t.when or t.word == "per share" or _is_moving(t))]
+    )
 
 
 def _nearest(phrase: Phrase, meaning: str) -> Token | None:
@@ -120,7 +130,8 @@ def _nearest(phrase: Phrase, meaning: str) -> Token | None:
     named = [token for token in phrase.before if getattr(token, meaning)]
     if named:
         return named[-1] if phrase.value else named[0]
-    return next((token for token in after[:3] if getattr(token, meaning)), None)
+    reach = after[:3] if any(token.measure for token in phrase.before) else after
+    return next((token for token in reach if getattr(token, meaning)), None)
 
 
 def _read_metric(sense: Sense) -> None:
@@ -139,7 +150,8 @@ def _read_metric(sense: Sense) -> None:
                 sense.term = token
             return
         moves = token.word in MOVES or token.word in COMPARATIVES or token.word == "growth"
-        if token.word and not (token.word in _LINKS or moves or (token.word == "on" and spent)):
+        fronted = (token.word == "on" and spent) or (token.word in ("was", "is") and not earlier)
+        if token.word and not (token.word in _LINKS or moves or fronted):
             return
         link.append(token.word)
 
@@ -243,8 +255,19 @@ def _without_times(passed: Sequence[Token]) -> list[Token]:
 def _telling(sense: Sense) -> list[Token]:
     """The words that would change the reading if they meant something."""
     phrase = sense.phrase
-    start = phrase.tokens.index(sense.term) if sense.term else 0
+    start = next((index for index, token in enumerate(phrase.tokens) if token.measure), 0)
+    start = start if sense.term else 0
     if start > phrase.at:
-        return [*phrase.before, *phrase.tokens[start + 1 : start + 2]]
+        named = max((i for i, token in enumerate(phrase.before) if token.company), default=0)
+        return [*phrase.before[named:], *phrase.tokens[start + 1 : start + 2]]
+    if not phrase.value and phrase.is_against:
+        return list(phrase.tokens[:4])
     scoped = any(_scope(phrase.before[index : index + 4]) for index in range(start))
+    if sense.mover and sense.term and sense.mover.start < sense.term.start:
+        # In "lower costs raised the margin 1%", 1% is only their part of its change.
+        scoped |= not any(token.company for token in phrase.before)
+    if not phrase.value:
+        said = [i for i, t in enumerate(phrase.tokens) if t.word in MOVES or t.word in COMPARATIVES]
+        end = next((index for index in said if index > start), start + 2)
+        return list(phrase.tokens[0 if scoped else max(0, start - 1) : end])
     return [*phrase.before[0 if scoped else max(0, start - 1) :], *phrase.after[:1]]

@@ -14,7 +14,10 @@ from finance_crew.language.layout import Piece, pieces, unstyled
 from finance_crew.language.times import When
 
 _REFERRING = ("it", "its", "this", "that", "they", "their")
-_FIRST_PERSON = re.compile(r"(?i)\b(?:we|our|the (?:company|firm|group|retailer))\b")
+_WE = re.compile(r"(?i)\b(?:we|our)\b")
+_THE_COMPANY = re.compile(
+    r"(?i)\bthe (?:[\w-]+ )?(?:company|firm|group|retailer|maker|giant|carrier|bank)\b"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +39,10 @@ class _Walk:
         self._topic = topic
         #: The topic that a heading set for its section, and a lead sentence for its list.
         self._section = self._lead = topic
-        self._known = topic.company
+        #: The first company named, who "we" are, and the last, who "the company" is.
+        self._author = self._known = topic.company
+        #: Set while the text is in a section on a segment or a region.
+        self._part: str | None = None
         self._grid: Grid | None = None
         self._previous: Statement | None = None
 
@@ -45,6 +51,7 @@ class _Walk:
             text = unstyled(self._text[piece.start : piece.end])
             if piece.role == "header":
                 caption = self._previous.text if self._previous else ""
+                self._topic = replace(self._lead, company=self._topic.company)
                 self._grid = Grid(text=self._raw(piece), caption=caption, lexicon=self._lexicon)
                 yield Statement(piece, text, self._grid.header_claims(self._topic), ())
             elif piece.role == "row" and self._grid:
@@ -70,7 +77,7 @@ class _Walk:
             self._section = topic
         self._topic = topic
         if topic.company and topic.company.id:
-            self._known = topic.company
+            self._author, self._known = self._author or topic.company, topic.company
         return Statement(piece, text, claims, [t.company for t in tokens if t.company])
 
     def _opening(self, piece: Piece, text: str, tokens: Sequence[Token]) -> Topic:
@@ -78,24 +85,33 @@ class _Walk:
         topic, previous = self._topic, self._previous
         fresh = not previous or previous.piece.block != piece.block
         if piece.role == "heading":
-            topic = Topic(topic.company, when=self._section.when)
+            topic = Topic(topic.company, when=self._section.when, former=topic.former)
         elif fresh and piece.role == "item":
             when = self._lead.when if self._lead.when != When() else topic.when
             topic = replace(self._lead, company=topic.company, when=when)
-        elif fresh and not (previous and self._lead is topic and previous.text[-1:] == ":"):
+        elif fresh and not (previous and previous.text[-1:] in ":?"):
             topic = replace(topic, measure=self._section.measure, narrowed=self._section.narrowed)
         refers = bool(tokens) and tokens[0].word in _REFERRING
         if not (refers or (fresh and piece.role == "item")):
             topic = replace(
                 topic, segment=self._section.segment if piece.role != "heading" else None
             )
-        if self._known and topic.company != self._known and _FIRST_PERSON.search(text):
+        if self._author and _WE.search(text):
+            topic = replace(topic, company=self._author)
+        elif self._known and _THE_COMPANY.search(text):
             topic = replace(topic, company=self._known)
-        return topic
+        return replace(topic, doubt=topic.doubt or self._part)
 
     def _labelled(self, topic: Topic, tokens: Sequence[Token]) -> Topic:
         """Under "Cloud" or "Walmart U.S.", revenue may not be the whole company's."""
         odd = next((t for t in tokens if t.is_strange or t.word in PLACES | NARROWING), None)
         label = " ".join(token.text for token in tokens)
         doubt = f'it stands under "{label}"' if odd else topic.doubt
+        if any(token.word in PLACES | NARROWING for token in tokens):
+            self._part = doubt
+        elif (
+            any(token.company and token.company.id for token in tokens)
+            or "consolidated" in label.lower()
+        ):
+            self._part = None
         return replace(topic, doubt=doubt)

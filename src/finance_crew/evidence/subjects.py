@@ -8,6 +8,7 @@ from finance_crew.evidence.measures import Measure, measure_of
 from finance_crew.evidence.phrases import CLAUSES, lists
 from finance_crew.evidence.senses import Sense
 from finance_crew.evidence.tokens import Token
+from finance_crew.evidence.vocabulary import CAUSE
 from finance_crew.language.times import When
 
 _PER_SHARE = {
@@ -35,6 +36,8 @@ class Topic:
     measure: Measure | None = None
     when: When = field(default_factory=When)
     narrowed: str | None = None
+    #: The company that it was about before this one.
+    former: Name | None = None
     #: Why the topic may not be the company as a whole.
     doubt: str | None = None
 
@@ -46,6 +49,10 @@ class Reading:
     sense: Sense
     subject: Subject
     narrowed: str | None = None
+    #: A word that is not understood, here or where its metric was named.
+    strange: str | None = None
+    #: The words that named its metric.
+    term: str = ""
     base: "Reading | None" = None
     #: Whether its subject was one of a list that its value was paired with.
     paired: bool = False
@@ -78,7 +85,11 @@ def _pair_lists(tokens: Sequence[Token], senses: Sequence[Sense]) -> set[int]:
     paired: set[int] = set()
     for values in lists(tokens, "is_value"):
         for meaning in ("company", "segment", "measure", "when"):
-            runs = [run for run in lists(tokens, meaning) if len(run) == len(values)]
+            # "$8M or 2% and $9M or 3%" are two values, each said twice.
+            twice = len(values) % 2 == 0 and values[0].percent != values[1].percent
+            runs = lists(tokens, meaning)
+            runs += [[token for token in run for _ in "12"] for run in runs if twice]
+            runs = [run for run in runs if len(run) == len(values)]
             run = min(runs, key=lambda run: abs(run[0].start - values[0].start), default=[])
             for value, token in zip(values, run, strict=False):
                 sense = senses[places[value]]
@@ -106,10 +117,12 @@ def _is_second_of_pair(sense: Sense, named: Sense) -> bool:
 def _reading(sense: Sense, source: Reading) -> Reading:
     phrase, known = sense.phrase, source.subject
     measure, narrowed = sense.term.measure if sense.term else None, sense.narrowed
-    inherited = known.measure
-    if not measure or (sense.is_loose and inherited and _restates(measure, inherited)):
-        measure = None if sense.strange and phrase.value else inherited
-        narrowed = narrowed or source.narrowed
+    inherited, strange = known.measure, sense.strange
+    loose = sense.is_loose and source.sense is not sense and source.sense.term
+    loose = loose and not phrase.has("and", *CLAUSES)
+    if not measure or (loose and inherited and _restates(measure, inherited)):
+        measure = None if phrase.value and (strange or phrase.lead in CAUSE) else inherited
+        narrowed, strange = narrowed or source.narrowed, strange or source.strange
     elif measure.metric == "margin" and inherited and source.sense is not sense:
         guess = measure_of(f"{inherited.metric} / revenue")
         measure = guess if guess.metric.endswith("_margin") else measure
@@ -122,9 +135,9 @@ def _reading(sense: Sense, source: Reading) -> Reading:
     elif measure:
         measure = _modified(measure, sense)
     cited = phrase.value.cited if phrase.value else None
-    return Reading(
-        sense, Subject(sense.company or known.company, measure, segment, cited=cited), narrowed
-    )
+    subject = Subject(sense.company or known.company, measure, segment, cited=cited)
+    term = sense.term.text if sense.term else source.term
+    return Reading(sense, subject, narrowed, strange, term)
 
 
 def _restates(loose: Measure, earlier: Measure) -> bool:
@@ -134,9 +147,11 @@ def _restates(loose: Measure, earlier: Measure) -> bool:
     return earlier.metric in _PROFITS
 
 
-def _modified(measure: Measure, sense: Sense) -> Measure:
+def _modified(measure: Measure, sense: Sense) -> Measure | None:
     phrase = sense.phrase
     value = phrase.value
+    if [token.word for token in phrase.after[:1]] == ["shares"] and measure.unit != "shares":
+        return None
     if sense.over:
         return measure_of(f"{measure.metric} / {sense.over.metric}")
     if value and not sense.term and not value.percent and measure.function == "growth":
@@ -149,6 +164,8 @@ def _modified(measure: Measure, sense: Sense) -> Measure:
     functions = [_FUNCTIONS[token.word] for token in near if token.word in _FUNCTIONS]
     function = min(functions, key=lambda name: name != "cagr", default=None)
     if function in ("growth", "cagr") and value and not value.percent:
+        function = None
+    if function == "change" and any(token.word in ("to", "from") for token in phrase.before[-4:]):
         function = None
     if function == "change" and value and value.percent and measure.unit != "percent":
         function = "growth"
@@ -184,9 +201,10 @@ def _date(found: Sequence[Reading], topic: When) -> None:
     stated = False
     for index, reading in enumerate(found):
         own = reading.sense.when or _time_ahead(found, index, stated)
-        if own:
-            last, stated = own.within(last), True
-        reading.subject = replace(reading.subject, when=last)
+        when = own.within(last) if own else last
+        if own and not reading.sense.phrase.is_aside:
+            last, stated = when, True
+        reading.subject = replace(reading.subject, when=when)
     mains = {id(reading.base): reading for reading in found if reading.base}
     for index, reading in enumerate(found):
         if reading.sense.phrase.is_base:
@@ -197,6 +215,8 @@ def _time_ahead(found: Sequence[Reading], index: int, stated: bool) -> When | No
     """A time that comes later: always after "to", and otherwise if none came before."""
     for ahead in found[index + 1 : index + 8]:
         sense, phrase = ahead.sense, ahead.sense.phrase
+        if phrase.is_aside:
+            continue
         if phrase.lead in CLAUSES or (stated and not phrase.is_base and phrase.lead != "to"):
             return None
         if sense.when and not sense.when.quarters_back:

@@ -27,11 +27,14 @@ _SPAN = re.compile(
 _PER_SHARE = re.compile(r"(?i)(?:\b(?:per|a) |/ ?)(?:(?:diluted|basic|common) )*share\b(?! of)")
 #: Verbs whose "up" is no direction.
 _IDIOM = re.compile(r"(?i)\b(?:ma[dk]e|making|makes|rack\w+|add\w*|chalk\w+|end\w*|rang) up\b")
-_FACTORS = {"doubled": 2, "tripled": 3, "quadrupled": 4, "halved": 0.5, "twice": 2, "double": 2}
+_FACTORS = {"doubled": 2, "tripled": 3, "quadrupled": 4, "halved": 0.5, "twice": 2}
+_FACTORS |= {"double": 2, "triple": 3, "half": 0.5}
 _FACTOR = re.compile(
-    rf"\b(?:(more than)|nearly|almost|roughly|about)? ?\b({'|'.join(_FACTORS)})\b(?![- ]digit)"
+    rf"\b(?:(more|less) than |(?:nearly|almost|roughly|about) )?({'|'.join(_FACTORS)})"
+    r"\b(?!-| digit| down| an?\b)"
 )
-_ACTS = re.compile(r"(?:['\u2019]s?\b| (?:had|has|\w+ed|made|lost|spent|grew|held|saw)\b|:| \()")
+#: What follows a name that is the subject of its sentence.
+ACTS = re.compile(r"(?:['\u2019]s?\b| (?:had|has|\w+ed|made|lost|spent|grew|held|saw)\b|:| \()")
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,6 +89,10 @@ def tokenize(text: str, lexicon: Lexicon, *, title: bool = False) -> list[Token]
         scan.take(*match.span(), cited if match[1][0] == "E" else Token("", word="{"))
     for match in _IDIOM.finditer(text):
         scan.take(*match.span(), Token("", word="reached"))
+    for match in _PER_SHARE.finditer(text):
+        # Before the metrics, one of which is "diluted shares".
+        if re.search(r"(?:[\d})]|cents|dollars) ?$", text[: match.start()][-9:]):
+            scan.take(*match.span(), Token("", word="per share"))
     for start, end, token in sorted(_terms(text, lexicon), key=lambda term: term[0] - term[1]):
         scan.take(start, end, token)
     for match in _SPAN.finditer(scan.rest()):
@@ -148,10 +155,10 @@ def _terms(text: str, lexicon: Lexicon) -> Iterable[tuple[int, int, Token]]:
 
 def _factors(text: str) -> Iterable[Mention[Quantity]]:
     for match in _FACTOR.finditer(text):
-        hedge: Hedge = "about" if not match[1] else "below" if match[2] == "halved" else "above"
+        below = (match[1] == "less") != (match[2] == "halved")
+        hedge: Hedge = "about" if not match[1] else "below" if below else "above"
         factor = Decimal(_FACTORS[match[2]])
-        start = match.start() + match[0].startswith(" ")
-        yield Mention(start, match.end(), Quantity(factor, factor / 5, "multiple", hedge=hedge))
+        yield Mention(*match.span(), Quantity(factor, factor / 5, "multiple", hedge=hedge))
 
 
 def _with_strangers(text: str, tokens: list[Token], title: bool) -> list[Token]:
@@ -182,7 +189,7 @@ def _is_stranger(text: str, token: Token, opens: bool, title: bool) -> bool:
     if word in PLACES or word in NARROWING:
         return False
     end = token.start + len(token.text)
-    if token.word.endswith("'s") or (_ACTS.match(text, end) and not title):
+    if token.word.endswith("'s") or (ACTS.match(text, end) and not title):
         return True
     if opens:
         return (

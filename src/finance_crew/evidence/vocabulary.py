@@ -29,6 +29,7 @@ NARROWING = _words("narrowing")
 RELATING = _words("relating")
 CAUSE = _words("cause")
 PLACES = _words("places")
+PAYMENTS = _words("payments")
 BURDENS = _words("burdens")
 METRIC_PHRASES = {
     name: re.compile(rf"\b(?:{pattern})\b", re.IGNORECASE)

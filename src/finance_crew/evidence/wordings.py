@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 from finance_crew.evidence.claims import Claim, Rank, Subject
 from finance_crew.evidence.measures import Measure
@@ -50,7 +51,7 @@ def direction_of(word: str, claim: Claim) -> int:
     direction = (MOVES | COMPARATIVES | OUTDOING)[word]
     if word in JUDGEMENTS:
         return -direction if _is_burden(claim.subject.measure) else direction
-    return -direction if re.search("(?i)loss|deficit", claim.term) else direction
+    return -direction if re.search("(?i)loss|deficit| used ", claim.term) else direction
 
 
 def _is_burden(measure: Measure | None) -> bool:
@@ -100,12 +101,16 @@ def _comparison(reading: Reading, base: Subject | None) -> Iterator[Claim]:
     word = lead if lead in OUTDOING else said[-1] if said else None
     named = sense.term or reading.base.sense.term or sense.phrase.has("it", "this", "that")
     possessive = any(t.company and t.text[-2:-1] in "'\u2019" for t in sense.phrase.tokens)
+    place = next((i for i, t in enumerate(sense.phrase.tokens) if t.word == word), None)
+    if sense.term and place is not None and _tied(sense.phrase.tokens, place) is not sense.term:
+        return
     if not word or not (named or possessive) or (sense.term and "able" in sense.term.text):
         return
     if _compares_growth(reading):
         subject = replace(subject, measure=replace(subject.measure, function="growth"))
         base = replace(base, measure=replace(base.measure, function="growth"))
-    words = " ".join([word, *(t.text for t in reading.base.sense.phrase.tokens[lead == word : 3])])
+    other = takewhile(lambda token: token.word != ".", reading.base.sense.phrase.tokens[:4])
+    words = " ".join([word, *(token.text for token in other if token.word != word)])
     claim = Claim(words, subject, base=base, term=sense.term.text if sense.term else "")
     yield replace(claim, direction=direction_of(word, claim))
 
@@ -115,7 +120,9 @@ def _result(tokens: Sequence[Token], index: int) -> int:
     words = tokens[index].text.lower().split()
     previous = tokens[index - 1].word if index else ""
     following = [token.word for token in tokens[index + 1 : index + 3]]
-    if previous in ("negative", "positive"):
+    if previous in ("negative", "positive") and not any(
+        t.is_strange for t in tokens[index + 1 : index + 2]
+    ):
         return SIGNS[previous]
     if following in (["was", "negative"], ["was", "positive"], ["turned", "negative"]):
         return SIGNS[following[1]]

@@ -76,6 +76,7 @@ _KINDS: dict[str, tuple[Kind, int]] = {
     "days": ("days", 0),
     "cents": ("money", -2),
 }
+_RATES = ("percent", "points")
 #: A bare number that counts these, or that follows a name as in "iPhone 16", measures nothing.
 _COUNTED = re.compile(
     r"[- ](?:(?:fiscal|calendar|consecutive|straight|full|other|largest|of the \d+) )?"
@@ -164,6 +165,9 @@ def _mention(match: re.Match[str]) -> Mention[Quantity]:
         bool(negative or match["sign"]),
         next((name for name in _HEDGES if match[name]), None),
     )
+    if match["bps"] and digits.endswith("0") and "." not in digits:
+        # Basis points are given in tens where margins are given to a decimal.
+        quantity = replace(quantity, step=unit * 10)
     start, end = match.span()
     if not bracketed and match["late_sign"] != "(":
         start += match[0].startswith("(")
@@ -190,16 +194,19 @@ def _joined(
     lead = text[max(0, first.start - 12) : first.start].lower()
     low, high = first.value, second.value
     between = link == "and" and lead.endswith("between ")
-    if low.upto is not None or not (between or link in ("-", "\u2013", "to")):
+    if low.upto is not None or not (between or link in ("-", "\u2013", "to", "and")):
         return None
     bare = low.scale == 1 and low.kind in ("plain", high.kind)
     bare &= high.scale > 1 or (low.kind == "plain" and high.kind not in ("plain", "money"))
+    bare &= link != "and" or between or high.kind != "money"
     if bare:
-        unit = Decimal("0.01") if high.kind in ("percent", "points") else high.scale
+        basis = re.search("(?i)basis|bp", text[second.start : second.end])
+        unit = Decimal("0.0001" if basis else "0.01") if high.kind in _RATES else high.scale
         low = replace(low.times(unit), kind=high.kind, scale=high.scale)
     if low.kind != high.kind and high.kind != "plain":
         return None
-    if link == "to" and (lead.endswith("from ") or not (bare or lead.endswith("range of "))):
+    moving = link == "to" and (lead.endswith("from ") or not (bare or lead.endswith("range of ")))
+    if moving or (link == "and" and not between):
         return [replace(first, value=low), second]
     whole = replace(low, upto=high.value, currency=low.currency or high.currency)
     kind = "money" if whole.currency else whole.kind
@@ -208,7 +215,8 @@ def _joined(
 
 def _measures(text: str, number: Mention[Quantity]) -> bool:
     written, quantity = text[number.start : number.end], number.value
-    if written == "3M" or re.fullmatch(r"\d+-K", written):
+    footnote = re.fullmatch(r"\(\d\)", written) and text[number.end :].strip()
+    if footnote or written == "3M" or re.fullmatch(r"\d+-K", written):
         return False
     if quantity.kind != "plain" or quantity.scale > 1 or re.search(r"[.,]\d", written):
         return True
