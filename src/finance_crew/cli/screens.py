@@ -1,5 +1,205 @@
 """`screen` and `schedule`."""
 
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
 import typer
 
+from finance_crew.cli.data import showing_progress
+from finance_crew.cli.options import AsOf, Json, Offline, print_json, read_date
+from finance_crew.errors import FinanceCrewError, UsageError
+
+if TYPE_CHECKING:
+    from datetime import date
+
+    from finance_crew.screens.definition import Screen
+    from finance_crew.screens.routine import Outcome
+    from finance_crew.screens.schedule import Crontab
+    from finance_crew.settings import Settings
+
+#: Flags that change which companies match. With one, a named screen's history is left alone.
+SELECTING = {"where", "sector", "industry", "exchange", "watchlist"}
+
 app = typer.Typer()
+schedule = typer.Typer(help="Run screens from cron.", no_args_is_help=True, rich_markup_mode=None)
+app.add_typer(schedule, name="schedule")
+
+
+def _texts(metavar: str, help: str) -> Any:
+    return typer.Option(metavar=metavar, help=help)
+
+
+def _count(least: int, help: str) -> Any:
+    return typer.Option(min=least, metavar="N", help=help)
+
+
+@app.command()
+def screen(
+    name: Annotated[str | None, typer.Argument(help="A screen in screens.yaml.")] = None,
+    where: Annotated[list[str] | None, _texts("FORMULA", 'As in "net_margin > 20%".')] = None,
+    sector: Annotated[list[str] | None, _texts("S", "Such as consumer or tech.")] = None,
+    industry: Annotated[list[str] | None, _texts("WORDS", "Words of its name.")] = None,
+    exchange: Annotated[list[str] | None, _texts("E", "Such as NYSE or NASDAQ.")] = None,
+    watchlist: Annotated[list[str] | None, _texts("A,B", "Only these companies.")] = None,
+    columns: Annotated[list[str] | None, _texts("A,B", "More metrics to show.")] = None,
+    sort: Annotated[str | None, _texts("METRIC", "Highest first, unless asc follows.")] = None,
+    limit: Annotated[int | None, _count(1, "Show at most this many matches.")] = None,
+    max_calls: Annotated[int | None, _count(1, "Stop after this many calls to FMP.")] = None,
+    research: Annotated[int | None, _count(0, "Have the crew write up new entrants.")] = None,
+    as_of: AsOf = None,
+    gaps: Annotated[bool, typer.Option("--gaps", help="List what each company lacks.")] = False,
+    notify: Annotated[bool, typer.Option("--notify", help="Send changes and failures.")] = False,
+    scheduled: Annotated[bool, typer.Option("--scheduled", help="Run as cron does.")] = False,
+    history: Annotated[bool, typer.Option("--history", help="List its earlier runs.")] = False,
+    list_screens: Annotated[bool, typer.Option("--list", help="List the screens.")] = False,
+    csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
+    json: Json = False,
+    offline: Offline = False,
+) -> None:
+    """Find the companies that meet a condition, and say who has entered and left."""
+    from finance_crew.finance.figures import EXIT_CODES
+    from finance_crew.screens.routine import Routine
+    from finance_crew.settings import Settings
+
+    if csv and json:
+        raise UsageError("Choose one of --csv and --json.")
+    flags = {"where": where, "sector": sector, "industry": industry, "exchange": exchange}
+    flags |= {"watchlist": watchlist, "columns": columns}
+    options = {"sort": sort, "limit": limit, "max_calls": max_calls, "research": research}
+    given = {key: value for key, value in {**flags, **options}.items() if value not in (None, [])}
+    settings, day = Settings.load(offline=offline), read_date(as_of)
+    if list_screens:
+        return _list(settings, json)
+    if history:
+        return _history(_defined(settings, name, given), settings, day, json)
+    routine = Routine(settings, name, scheduled, notify)
+    with routine.guarded():
+        with showing_progress() as progress:
+            outcome = routine.run(_defined(settings, name, given), day, progress)
+        _write_up(outcome, settings, day)
+        if scheduled:
+            from finance_crew.reports.screen import as_text
+
+            path = routine.save(outcome, as_text(outcome, list_gaps=True))
+            typer.echo(f"{path}: {' '.join([outcome.status + '.', *outcome.mishaps])}", err=True)
+    if json:
+        typer.echo(outcome.to_json())
+    elif csv or not scheduled:
+        _print(outcome, csv, gaps)
+    raise typer.Exit(EXIT_CODES[outcome.status])
+
+
+@schedule.command()
+def show(json: Json = False, offline: Offline = False) -> None:
+    """Print the crontab lines for the screens that have a schedule."""
+    block = _block()[1]
+    if json:
+        print_json({"lines": block})
+    elif block:
+        typer.echo("\n".join(block))
+
+
+@schedule.command()
+def install() -> None:
+    """Put those lines in your crontab, in place of this project's earlier ones."""
+    crontab, block = _block()
+    changed = crontab.replace(block)
+    print(f"Scheduled screens: {len(block[1:-1])}." + " The crontab is unchanged." * (not changed))
+
+
+@schedule.command()
+def remove() -> None:
+    """Take this project's lines out of your crontab."""
+    from finance_crew.screens.schedule import Crontab
+    from finance_crew.settings import Settings
+
+    removed = Crontab(Settings.load(), Path.cwd()).replace([])
+    print(f"{'Removed the' if removed else 'The crontab has no'} screens of {Path.cwd()}.")
+
+
+def _block() -> tuple["Crontab", list[str]]:
+    from finance_crew.screens.config import load_screens
+    from finance_crew.screens.schedule import Crontab
+    from finance_crew.settings import Settings
+
+    settings = Settings.load()
+    crontab = Crontab(settings, Path.cwd())
+    if not (block := crontab.block(load_screens(settings.config).values())):
+        typer.echo('No screen has a schedule. Add `schedule: "0 7 * * 1-5"` to one.', err=True)
+    elif unseen := crontab.unseen_settings():
+        typer.echo(f"Cron will not see {', '.join(unseen)}. Put them in .env.", err=True)
+    return crontab, block
+
+
+def _defined(settings: "Settings", name: str | None, given: dict[str, Any]) -> "Screen":
+    from dataclasses import replace
+
+    from finance_crew.screens.definition import Screen, read_field
+
+    fields = {key: read_field(key, value) for key, value in given.items()}
+    if name:
+        from finance_crew.screens.config import load_screen  # It loads pydantic.
+
+        named = load_screen(settings.config, name)
+        return replace(named, name=None if SELECTING & fields.keys() else name, **fields)
+    if "where" not in fields:
+        raise UsageError('Name a screen (--list shows them), or give --where "net_margin > 20%".')
+    return Screen(**fields)
+
+
+def _write_up(outcome: "Outcome", settings: "Settings", as_of: "date | None") -> None:
+    for company in outcome.changes.entered[: outcome.result.screen.research]:
+        from finance_crew.research import research
+
+        question = f"How is {company} doing financially?"
+        try:
+            run = research(question, settings, as_of=as_of, review=False)
+            outcome.research.append({"company": company.id, **run.to_json()})
+            if run.report.status == "failed":
+                outcome.mishaps.append(f"The write-up of {company.id} found nothing.")
+        except FinanceCrewError as error:
+            outcome.mishaps.append(f"The write-up of {company.id} failed. {error}")
+
+
+def _print(outcome: "Outcome", csv: bool, list_gaps: bool) -> None:
+    from finance_crew.reports.plain import printable
+    from finance_crew.reports.screen import as_csv, as_text, missing
+
+    if not csv:
+        return typer.echo(as_text(outcome, list_gaps))
+    result = outcome.result
+    typer.echo(as_csv(result), nl=False)
+    asides = [result.summary(), *result.notes, *missing(result, list_gaps), *outcome.mishaps]
+    return typer.echo(printable("\n".join(asides)), err=True)
+
+
+def _list(settings: "Settings", json: bool) -> None:
+    from finance_crew.screens.config import load_screens
+
+    screens = [
+        {
+            "name": s.name,
+            "description": s.description,
+            "where": str(s.where),
+            "schedule": s.schedule,
+        }
+        for s in load_screens(settings.config).values()
+    ]
+    if json:
+        print_json({"screens": screens})
+    else:
+        print("\n\n".join("\n  ".join(filter(None, screen.values())) for screen in screens))
+
+
+def _history(screen: "Screen", settings: "Settings", as_of: "date | None", json: bool) -> None:
+    from finance_crew.screens.history import History
+
+    runs = History(settings.home, screen, as_of).runs()
+    if json:
+        print_json(
+            {"runs": [dict(zip(("ran", "status", "summary"), r, strict=True)) for r in runs]}
+        )
+    else:
+        print(
+            "\n".join(f"{ran}  {status:8}  {text}" for ran, status, text in runs) or "No runs yet."
+        )

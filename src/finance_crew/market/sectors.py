@@ -1,6 +1,7 @@
 """FMP's eleven sectors, and the one that a SIC code most nearly belongs to."""
 
 import re
+from functools import cache
 
 from finance_crew.errors import UsageError, unknown
 
@@ -24,7 +25,10 @@ WORDS = {sector.lower(): [sector] for sector in SIC_RANGES} | {
     "consumer discretionary": ["Consumer Cyclical"],
     "consumer staples": ["Consumer Defensive"],
     "communication": ["Communication Services"],
+    "communications": ["Communication Services"],
     "financial": ["Financial Services"],
+    "financials": ["Financial Services"],
+    "information technology": ["Technology"],
     "health care": ["Healthcare"],
     "industrial": ["Industrials"],
     "materials": ["Basic Materials"],
@@ -33,6 +37,7 @@ WORDS = {sector.lower(): [sector] for sector in SIC_RANGES} | {
 }
 
 
+@cache
 def sector_of(sic: str | None) -> str | None:
     if not sic or not sic.isdigit():
         return None
@@ -47,7 +52,7 @@ def sector_of(sic: str | None) -> str | None:
 
 def read_sectors(text: str) -> list[str]:
     """The sectors that a word stands for: `consumer` is both consumer sectors."""
-    if not (sectors := WORDS.get(" ".join(text.lower().split()))):
+    if not (sectors := WORDS.get(" ".join(re.split(r"[\s_-]+", text.strip().lower())))):
         raise UsageError(unknown("sector", text, WORDS))
     return sectors
 

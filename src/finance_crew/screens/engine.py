@@ -1,87 +1,75 @@
-"""Testing one condition on every candidate company."""
+"""Running a screen: on a watchlist, on FMP's market, or on the stored one."""
 
-import re
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from datetime import date
 
-from finance_crew.errors import NoData
-from finance_crew.finance.catalogue import read_metric
-from finance_crew.finance.figures import Figure, Gap
-from finance_crew.finance.formula import Call, Name, Node, Number, parse
-from finance_crew.finance.periods import Timeframe
-from finance_crew.market.directory import Company
-from finance_crew.market.market import Market
-from finance_crew.market.sectors import read_sectors, sector_of
+from finance_crew.errors import NoData, SourceFailure, Unavailable
+from finance_crew.finance.catalogue import label, needs_price
+from finance_crew.finance.figures import Gap
+from finance_crew.screens.definition import Screen
+from finance_crew.screens.results import Progress, Screening
+from finance_crew.screens.stored import screen_stored
+from finance_crew.settings import Settings
 
-#: Each of FMP's candidates costs several calls of the daily quota.
-MAX_FMP_CANDIDATES = 25
-PUSHED_DOWN = {"market_cap": "marketCap", "price": "price"}
-
-
-@dataclass
-class Screening:
-    condition: str
-    matches: dict[Company, Sequence[Figure]] = field(default_factory=dict)
-    screened: int = 0
-    gaps: list[Gap] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
+STAND_IN = (
+    "With no prices at hand, public float stands in for market cap. It is stated once a year and "
+    "leaves out insiders' shares."
+)
 
 
-def screen(market: Market, where: str, sector: str | None = None) -> Screening:
-    """A company that lacks a metric is a gap. It neither passes nor fails."""
-    result = Screening(read_metric(where))
-    sectors = read_sectors(sector) if sector else []
-    try:
-        candidates = _from_fmp(market, sectors, result)
-    except NoData:
-        candidates = _stored(market, sectors, result)
-    for company in candidates:
-        [outcome] = market.results(company, [result.condition], Timeframe())
-        result.screened += 1
-        if isinstance(outcome, Gap):
-            result.gaps.append(
-                Gap(company.id, None, outcome.period, outcome.reason, outcome.kind, True)
-            )
-        elif outcome.value:
-            result.matches[company] = outcome.inputs
+def run_screen(
+    screen: Screen,
+    settings: Settings,
+    as_of: date | None = None,
+    progress: Progress = lambda message: None,
+    refresh: Callable[[], list[Gap]] = list,
+) -> Screening:
+    """`refresh` is called before the stored market is read, and says what went wrong."""
+    has_prices = bool(settings.fmp_api_key) and not as_of
+    refusal: Unavailable | None = None
+    if has_prices:
+        try:
+            return _with_warnings(_live(screen, settings, None, progress))
+        except Unavailable as error:
+            refusal = error
+    tested = screen.without_prices()
+    if screen.watchlist:
+        result = _live(tested, settings, as_of, progress)
+    else:
+        problems = refresh()
+        try:
+            result = screen_stored(tested, settings, as_of, progress)
+        except NoData as empty:
+            causes = [*filter(None, [refusal]), *(gap.reason for gap in problems), empty]
+            raise NoData(" ".join(map(str, causes))) from None
+        result.problems += problems
+    if isinstance(refusal, SourceFailure):
+        result.problems.append(Gap.of(refusal))
+    if refusal:
+        result.notes.append(f"{refusal} The SEC's figures were used, which can differ from FMP's.")
+    _explain_missing_prices(screen, result)
+    return _with_warnings(result)
+
+
+def _live(screen: Screen, settings: Settings, as_of: date | None, progress: Progress) -> Screening:
+    from finance_crew.screens.live import LiveScreen  # A stored screen is quicker without it.
+
+    live = LiveScreen(screen, settings, as_of, progress)
+    return live.of_watchlist() if screen.watchlist else live.of_market()
+
+
+def _explain_missing_prices(asked: Screen, result: Screening) -> None:
+    if asked.terms != result.screen.terms:
+        result.notes.append(STAND_IN)
+        reason = "no prices are at hand, so public float stands in for it"
+        result.problems.append(Gap(None, "market_cap", None, reason, incidental=True))
+    for term in filter(needs_price, result.screen.where.terms):
+        reason = (
+            f"{label(term)} needs prices, which need an FMP plan with a screener and no --as-of"
+        )
+        result.problems.append(Gap(None, term, None, reason))
+
+
+def _with_warnings(result: Screening) -> Screening:
+    result.notes += result.screen.where.warnings()
     return result
-
-
-def _from_fmp(market: Market, sectors: Sequence[str], result: Screening) -> list[Company]:
-    if not market.fmp or market.as_of:
-        raise NoData("FMP's screener cannot be used")
-    filters = {"isEtf": "false", "isFund": "false", "isActivelyTrading": "true", "limit": "1000"}
-    filters |= _bounds(parse(result.condition))
-    queries = [filters | {"sector": sector} for sector in sectors] or [filters]
-    rows = [row for query in queries for row in market.fmp.rows("company-screener", **query)]
-    rows = [row for row in rows if not (row.fields.get("isFund") or row.fields.get("isEtf"))]
-    rows.sort(key=lambda row: row.number("marketCap") or 0, reverse=True)
-    if (left := len(rows) - MAX_FMP_CANDIDATES) > 0:
-        reason = f"only the largest {MAX_FMP_CANDIDATES} candidates were tested, and {left} remain"
-        result.gaps.append(Gap(None, None, None, reason))
-    return [
-        market.companies.by_ticker(symbol) or Company(symbol, row.text("companyName") or symbol)
-        for row in rows[:MAX_FMP_CANDIDATES]
-        if (symbol := row.text("symbol"))
-    ]
-
-
-def _bounds(condition: Node) -> dict[str, str]:
-    """The parts of a condition that FMP's screener can apply itself."""
-    match condition:
-        case Call("and", (left, right)):
-            return _bounds(left) | _bounds(right)
-        case Call("<" | "<=" | ">" | ">=" as sign, (Name(name), Number(value))) if (
-            name in PUSHED_DOWN
-        ):
-            return {PUSHED_DOWN[name] + ("LowerThan" if "<" in sign else "MoreThan"): f"{value:f}"}
-    return {}
-
-
-def _stored(market: Market, sectors: Sequence[str], result: Screening) -> list[Company]:
-    if not (stored := market.companies.directory.with_facts()):
-        raise NoData("there are no stored companies to screen. Run `finance-crew data import PATH`")
-    if "market_cap" in result.condition and (not market.fmp or market.as_of):
-        result.condition = re.sub(r"\bmarket_cap\b", "public_float", result.condition)
-        result.notes.append("With no prices at hand, public float stands in for market cap.")
-    return [company for company in stored if not sectors or sector_of(company.sic) in sectors]

@@ -1,9 +1,13 @@
 """Financial Modeling Prep's `/stable` API, with what a plan refuses told apart from failure."""
 
 import re
+import threading
+import time
+from collections import deque
 from dataclasses import dataclass
 from datetime import date, timedelta
 from decimal import Decimal
+from functools import cache
 from typing import Any
 from urllib.parse import urlencode
 
@@ -11,18 +15,21 @@ from finance_crew.errors import NoData, SourceFailure
 from finance_crew.finance.figures import Source, exact
 from finance_crew.settings import Settings
 from finance_crew.sources.cache import Cache
-from finance_crew.sources.http import Response, Service, TransientFailure
+from finance_crew.sources.http import RateLimit, Response, Service, TransientFailure
 
 LIFETIMES = {
     "quote": timedelta(minutes=5),
     "market-capitalization": timedelta(hours=1),
     "news/stock": timedelta(minutes=30),
     "company-screener": timedelta(hours=6),
+    "available-industries": timedelta(days=7),
     "search-name": timedelta(days=7),
     "search-symbol": timedelta(days=7),
     "stock-peers": timedelta(days=7),
 }
 DEFAULT_LIFETIME = timedelta(days=1)
+#: The seconds over which a plan's calls are counted, with one to spare for delays on the way.
+MINUTE = 61.0
 
 
 class PlanRefusal(NoData):
@@ -33,6 +40,34 @@ class _LimitTooHigh(PlanRefusal):
     def __init__(self, ceiling: int) -> None:
         super().__init__(f"Your FMP plan gives at most {ceiling} periods.")
         self.ceiling = ceiling
+
+
+class _QuotaSpent(TransientFailure):
+    pass
+
+
+class Allowance(RateLimit):
+    """Calls go at once until the plan's minute is full, and stop when a `budget` is spent."""
+
+    def __init__(self, service: str, per_minute: int) -> None:
+        self.budget: int | None = None
+        self._calls = 0
+        self._recent, self._lock = _recent_calls(service, per_minute)
+
+    def wait(self) -> None:
+        with self._lock:
+            if self.budget is not None and self._calls >= self.budget:
+                raise SourceFailure(f"The budget of {self.budget:,} FMP calls is spent.")
+            self._calls += 1
+            if len(self._recent) == self._recent.maxlen:
+                time.sleep(max(0.0, self._recent[0] + MINUTE - time.monotonic()))
+            self._recent.append(time.monotonic())
+
+
+@cache
+def _recent_calls(service: str, per_minute: int) -> tuple[deque[float], threading.Lock]:
+    """Shared by every client in the process, since they spend the same plan."""
+    return deque(maxlen=per_minute), threading.Lock()
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,10 +105,15 @@ class Fmp:
         self._cache = cache
         self._base = settings.fmp_base_url
         self._offline = settings.offline
+        self.allowance = Allowance(self._base, settings.fmp_calls_per_minute)
         self._service = Service(
-            "FMP", settings.http_timeout, {"apikey": settings.fmp_api_key or ""}
+            "FMP", settings.http_timeout, {"apikey": settings.fmp_api_key or ""}, self.allowance
         )
-        self._outage: str | None = None
+        #: Why FMP is no longer being asked.
+        self.outage: str | None = None
+        #: How many requests in a row may fail before that counts as an outage.
+        self.patience = 1
+        self._failures = 0
         self._refused: dict[str, str] = {}
         self._ceilings: dict[str, int] = {}
 
@@ -89,20 +129,24 @@ class Fmp:
         return [Row(fields, f"{self._base}/{path}", stored) for fields in self._service.json(body)]
 
     def _download(self, endpoint: str, parameters: dict[str, object]) -> bytes:
-        if self._outage:
-            raise SourceFailure(self._outage)
+        if self.outage:
+            raise SourceFailure(self.outage)
         if endpoint in self._refused:
             raise PlanRefusal(self._refused[endpoint])
         try:
             try:
-                return self._request(endpoint, parameters)
+                body = self._request(endpoint, parameters)
             except _LimitTooHigh as refusal:
                 self._ceilings[endpoint] = refusal.ceiling
-                return self._request(endpoint, parameters)
+                body = self._request(endpoint, parameters)
         except SourceFailure as failure:
             # The retries are spent. Later calls would only wait, or burn quota, for the same.
-            self._outage = str(failure)
+            self._failures += 1
+            if type(failure) is not TransientFailure or self._failures >= self.patience:
+                self.outage = str(failure)
             raise
+        self._failures = 0
+        return body
 
     def _request(self, endpoint: str, parameters: dict[str, object]) -> bytes:
         if "limit" in parameters and endpoint in self._ceilings:
@@ -119,7 +163,7 @@ class Fmp:
         if response.status == 401 or "Invalid API KEY" in text:
             raise SourceFailure("FMP rejected the key. Check FMP_API_KEY.")
         if response.status == 429 or "Limit Reach" in text:
-            raise TransientFailure(
+            raise _QuotaSpent(
                 "Your FMP quota is spent. Wait for it to reset, or unset FMP_API_KEY to use the "
                 "SEC alone."
             )

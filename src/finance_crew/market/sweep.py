@@ -1,0 +1,68 @@
+"""The market's own rules, arranged for passing over thousands of companies."""
+
+import time
+from collections.abc import Iterable
+from datetime import date
+
+from finance_crew.errors import Unavailable
+from finance_crew.finance.figures import Result
+from finance_crew.finance.periods import Timeframe
+from finance_crew.market.books import Books
+from finance_crew.market.directory import Company
+from finance_crew.market.market import Market
+from finance_crew.settings import Settings
+from finance_crew.sources.cache import Cache
+from finance_crew.sources.company_facts import CompanyFacts
+from finance_crew.sources.sec import Sec, facts_key
+
+
+class Sweep(Market):
+    """A market that keeps no books open, since each company's take megabytes."""
+
+    def __init__(self, settings: Settings, as_of: date | None = None) -> None:
+        super().__init__(settings, as_of)
+        #: Facts that have been decoded already. Each is used once, in place of the stored ones.
+        self.in_hand: dict[int, CompanyFacts] = {}
+        self.sec = _Sec(settings, self.cache, self.in_hand)
+
+    def books(self, company: Company) -> Books:
+        books = super().books(company)
+        self._books.pop(company, None)
+        return books
+
+
+class FactsCache(Cache):
+    """The response cache, for the whole market's facts at once."""
+
+    def store_facts(self, cik: int, gzipped: bytes) -> float:
+        """Store a response that is compressed already, and say when that was."""
+        sql = "REPLACE INTO responses VALUES (?, ?, ?)"
+        self._database.query(sql, facts_key(cik), now := time.time(), gzipped)
+        return now
+
+    def stored_times(self) -> dict[int, float]:
+        """When each company's facts were stored, by CIK."""
+        sql = "SELECT key, stored FROM responses WHERE key GLOB ?"
+        rows = self._database.query(sql, facts_key("*"))
+        return {int(key.rpartition("/")[2]): stored for key, stored in rows}
+
+
+def latest_results(books: Books, terms: Iterable[str]) -> dict[str, Result]:
+    """What `metrics` gives for each metric or formula when no period is named."""
+    return {term: books.results(term, Timeframe())[0] for term in terms}
+
+
+def latest_year_end(books: Books) -> date | None:
+    try:
+        return books.statements.end(books.statements.latest("year"))
+    except Unavailable:
+        return None
+
+
+class _Sec(Sec):
+    def __init__(self, settings: Settings, cache: Cache, in_hand: dict[int, CompanyFacts]) -> None:
+        super().__init__(settings, cache)
+        self._in_hand = in_hand
+
+    def facts(self, cik: int) -> CompanyFacts:
+        return self._in_hand.pop(cik, None) or super().facts(cik)

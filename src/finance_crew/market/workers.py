@@ -1,0 +1,69 @@
+"""Work through many files or companies on every core."""
+
+import gc
+import os
+import signal
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice
+from typing import TypeVar
+
+from finance_crew.errors import FinanceCrewError
+
+BATCH = 16
+#: Starting the workers takes about as long as this many batches.
+WORTH_STARTING = 3
+
+Item = TypeVar("Item")
+Done = TypeVar("Done")
+
+
+def in_batches(work: Callable[[list[Item]], Done], items: Iterable[Item]) -> Iterator[Done]:
+    """`work` on each batch, in order. Only a few batches are in memory at a time."""
+    source = iter(items)
+    batches = iter(lambda: list(islice(source, BATCH)), [])
+    first = list(islice(batches, WORTH_STARTING))
+    if len(first) < WORTH_STARTING or _cores() == 1:
+        return map(work, chain(first, batches))
+    return _in_processes(work, chain(first, batches))
+
+
+def _in_processes(work: Callable[[Item], Done], batches: Iterable[Item]) -> Iterator[Done]:
+    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+    from multiprocessing import get_context
+
+    # A forked worker would inherit open databases, and locks that other threads hold.
+    pool = ProcessPoolExecutor(_cores(), get_context("spawn"), _start)
+    try:
+        submitted = (pool.submit(work, batch) for batch in batches)
+        running = deque(islice(submitted, 2 * _cores()))
+        while running:
+            yield running.popleft().result()
+            running.extend(islice(submitted, 1))
+    except BrokenProcessPool:
+        raise FinanceCrewError(
+            "A worker process was killed, perhaps for lack of memory. What was stored is kept: "
+            "run the command again."
+        ) from None
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _start() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent handles Ctrl-C.
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    # A company is a hundred thousand short-lived objects, which the default would scan often.
+    gc.set_threshold(200_000, 1, 1)
+
+
+def _end_with_parent() -> None:
+    from multiprocessing import parent_process
+
+    if parent := parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
