@@ -20,12 +20,11 @@ quality:
   limit: 50
 
 covered-dividends:
-  description: Dividend payers whose free cash flow covers the payment twice.
+  description: Dividends that take under 60% of earnings and are paid out of free cash flow.
   where:
-    - dividends_paid > 0
-    - free_cash_flow > 2 * dividends_paid
+    - payout_ratio > 0 and payout_ratio < 60%
+    - free_cash_flow > dividends_paid
     - debt_to_ebitda < 2.5
-  columns: [payout_ratio]
   sort: free_cash_flow_margin
   limit: 50
 

@@ -1,12 +1,10 @@
 """The market's own rules, arranged for passing over thousands of companies."""
 
 import time
-from collections.abc import Iterable
 from datetime import date
 
 from finance_crew.errors import Unavailable
-from finance_crew.finance.figures import Result
-from finance_crew.finance.periods import Timeframe
+from finance_crew.finance.periods import Kind
 from finance_crew.market.books import Books
 from finance_crew.market.directory import Company
 from finance_crew.market.market import Market
@@ -47,14 +45,10 @@ class FactsCache(Cache):
         return {int(key.rpartition("/")[2]): stored for key, stored in rows}
 
 
-def latest_results(books: Books, terms: Iterable[str]) -> dict[str, Result]:
-    """What `metrics` gives for each metric or formula when no period is named."""
-    return {term: books.results(term, Timeframe())[0] for term in terms}
-
-
-def latest_year_end(books: Books) -> date | None:
+def latest_end(books: Books, kind: Kind) -> date | None:
+    """The last day of the latest year or quarter that a company has reported."""
     try:
-        return books.statements.end(books.statements.latest("year"))
+        return books.statements.end(books.statements.latest(kind))
     except Unavailable:
         return None
 

@@ -5,7 +5,7 @@ rules, the filings and the company that made it, and is computed again when any 
 """
 
 import zlib
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 from decimal import Decimal
@@ -16,11 +16,13 @@ from typing import NamedTuple
 import msgspec
 
 from finance_crew.database import Database
-from finance_crew.errors import SourceFailure
+from finance_crew.errors import SourceFailure, Unavailable
 from finance_crew.finance.catalogue import METRICS, ingredients
 from finance_crew.finance.figures import Figure, Gap, Result
+from finance_crew.finance.periods import Timeframe
+from finance_crew.market.books import Books
 from finance_crew.market.directory import Company, Directory
-from finance_crew.market.sweep import FactsCache, Sweep, latest_results, latest_year_end
+from finance_crew.market.sweep import FactsCache, Sweep, latest_end
 from finance_crew.market.workers import in_batches
 from finance_crew.settings import Settings
 from finance_crew.sources.company_facts import CompanyFacts
@@ -28,7 +30,8 @@ from finance_crew.sources.company_facts import CompanyFacts
 MIGRATIONS = [
     """
     CREATE TABLE rows (
-        as_of TEXT, cik INTEGER, stamp TEXT NOT NULL, year_end TEXT, PRIMARY KEY (as_of, cik)
+        as_of TEXT, cik INTEGER, stamp TEXT NOT NULL, year_end TEXT, quarter_end TEXT,
+        PRIMARY KEY (as_of, cik)
     ) WITHOUT ROWID;
     CREATE TABLE cells (
         as_of TEXT, cik INTEGER, term TEXT, value TEXT, unit TEXT, period TEXT, reason TEXT,
@@ -70,8 +73,9 @@ class Cell(NamedTuple):
 
 class Row(NamedTuple):
     company: Company
-    #: The last day of its latest reported fiscal year.
+    #: The last days of its latest reported fiscal year and quarter.
     year_end: date | None
+    quarter_end: date | None
     cells: Mapping[str, Cell]
 
 
@@ -92,12 +96,12 @@ class MarketTable:
         known = self.directory.by_cik(cik) or Company(str(cik), "", cik)
         self._market.in_hand[cik] = file
         books = self._market.books(company := replace(known, has_facts=True))
-        results = latest_results(books, STANDARD)
+        results = _results(books, STANDARD)
         for result in results.values():
             if isinstance(result, Gap) and result.kind == "failed":
                 raise SourceFailure(result.reason)
         stamp = self._stamp(company, self._cache.store_facts(cik, gzipped))
-        self._write(cik, stamp, latest_year_end(books), results)
+        self._write(books, stamp, results)
 
     def rows(
         self,
@@ -106,33 +110,30 @@ class MarketTable:
         progress: Callable[[str], None] = lambda message: None,
     ) -> list[Row]:
         """The companies' rows. What is missing or out of date is computed first, and kept."""
-        stored = self._cache.stored_times()
-        stamps = {c: self._stamp(c, stored.get(c.cik or 0)) for c in companies}
+        stamps = self._stamps(companies)
         found = self._read(stamps, terms)
-        due = [(company, stamp) for company, stamp in stamps.items() if company not in found]
-        done = 0
-        for rows in in_batches(partial(_compute, self.settings, self._as_of, list(terms)), due):
-            found |= {row.company: row for row in rows}
-            progress(f"Computing the market table: {(done := done + len(rows)):,} of {len(due):,}")
-        return [found[company] for company in companies]
+        due = [(c, stamp) for c, stamp in stamps.items() if c.cik not in found]
+        found |= {row.company.cik: row for row in self._computed(due, terms, progress)}
+        return [found[company.cik] for company in companies]
 
-    def figures(self, row: Row, terms: Sequence[str]) -> list[Figure]:
-        """The whole figures behind a row's values."""
-        wanted = [term for term in terms if row.cells[term].value is not None]
+    def figures(self, row: Row) -> dict[str, Figure] | None:
+        """The whole figures behind a row's values. None if a sync has changed those since."""
+        values = {term: cell.value for term, cell in row.cells.items() if cell.value is not None}
         packed = self._unpacked(row.company.cik)
-        if all(term in packed for term in wanted):
-            return [_FIGURE.decode(packed[term]) for term in wanted]
-        # A sync has replaced the row since it was read.
-        results = latest_results(self._market.books(row.company), wanted)
-        return [result for result in results.values() if isinstance(result, Figure)]
+        figures = {term: _FIGURE.decode(packed[term]) for term in values if term in packed}
+        return figures if {term: f.value for term, f in figures.items()} == values else None
 
     def refresh(self, progress: Callable[[str], None]) -> None:
         """Bring every stored company's standard metrics up to date."""
-        companies = self.directory.with_facts()
-        stored = self._cache.stored_times()
-        current = dict(self._database.query("SELECT cik, stamp FROM rows WHERE as_of = ''"))
-        due = [c for c in companies if current.get(c.cik) != self._stamp(c, stored.get(c.cik or 0))]
-        self.rows(due, STANDARD, progress)
+        whole = self._database.query(
+            "SELECT cik, stamp FROM rows JOIN cells USING (as_of, cik) WHERE as_of = ? "
+            f"AND term IN ({_marks(STANDARD)}) GROUP BY cik HAVING count(*) = ?",
+            *(self._view, *STANDARD, len(STANDARD)),
+        )
+        current, stamps = set(whole), self._stamps(self.directory.with_facts())
+        due = [(c, stamp) for c, stamp in stamps.items() if (c.cik, stamp) not in current]
+        for _ in self._computed(due, STANDARD, progress):
+            pass  # Each is stored as it is computed.
 
     def count(self) -> int:
         sql = "SELECT count(*) FROM rows WHERE as_of = ?"
@@ -140,9 +141,7 @@ class MarketTable:
 
     def compute(self, company: Company, stamp: str, terms: Collection[str]) -> Row:
         books = self._market.books(company)
-        results, year_end = latest_results(books, terms), latest_year_end(books)
-        self._write(company.cik, stamp, year_end, results)
-        return Row(company, year_end, {term: Cell.of(result) for term, result in results.items()})
+        return self._write(books, stamp, _results(books, terms))
 
     @cached_property
     def _market(self) -> Sweep:
@@ -151,46 +150,68 @@ class MarketTable:
     def _stamp(self, company: Company, stored: float | None) -> str:
         return f"{_rules(self.settings.sec_base_url)} {stored} {company.id} {company.sic}"
 
-    def _read(self, stamps: Mapping[Company, str], terms: Collection[str]) -> dict[Company, Row]:
-        """The rows that are up to date and have every term, read in one statement."""
-        records = self._database.query(
-            "SELECT r.cik, stamp, year_end, term, c.value, unit, period, reason "
-            "FROM json_each(?) wanted CROSS JOIN rows r CROSS JOIN cells c "
-            "WHERE r.as_of = ? AND r.cik = wanted.value AND (c.as_of, c.cik) = (r.as_of, r.cik) "
-            f"AND term IN ({', '.join('?' * len(terms))})",
-            *(
-                msgspec.json.encode([company.cik for company in stamps]).decode(),
-                self._view,
-                *terms,
-            ),
-        )
-        heads: dict[tuple[int | None, str], tuple[str | None, dict[str, Cell]]] = {}
-        for cik, stamp, year_end, term, value, unit, period, reason in records:
-            cells = heads.setdefault((cik, stamp), (year_end, {}))[1]
-            cells[term] = Cell(value and Decimal(value), unit, period, reason)
+    def _stamps(self, companies: Sequence[Company]) -> dict[Company, str]:
+        stored = self._cache.stored_times()
         return {
-            company: Row(company, date.fromisoformat(head[0]) if head[0] else None, head[1])
-            for company, stamp in stamps.items()
-            if (head := heads.get((company.cik, stamp))) and len(head[1]) == len(terms)
+            company: self._stamp(company, stored.get(company.cik or 0)) for company in companies
         }
 
-    def _write(
-        self, cik: int | None, stamp: str, year_end: date | None, results: Mapping[str, Result]
-    ) -> None:
-        key, query = (self._view, cik), self._database.query
+    def _computed(
+        self,
+        due: list[tuple[Company, str]],
+        terms: Collection[str],
+        progress: Callable[[str], None],
+    ) -> Iterator[Row]:
+        done = 0
+        for rows in in_batches(partial(_compute, self.settings, self._as_of, list(terms)), due):
+            progress(f"Computing the market table: {(done := done + len(rows)):,} of {len(due):,}")
+            yield from rows
+
+    def _read(self, stamps: Mapping[Company, str], terms: Collection[str]) -> dict[int | None, Row]:
+        """By CIK, the rows that are up to date and have every term. One statement reads them."""
+        columns = "".join(
+            f", c{n}.value, c{n}.unit, c{n}.period, c{n}.reason" for n in range(len(terms))
+        )
+        joins = "".join(
+            f" CROSS JOIN cells c{n} ON (c{n}.as_of, c{n}.cik, c{n}.term) = (r.as_of, r.cik, ?)"
+            for n in range(len(terms))
+        )
+        wanted = {company.cik: (company, stamp) for company, stamp in stamps.items()}
+        records = self._database.query(
+            f"SELECT r.cik, stamp, year_end, quarter_end{columns} FROM json_each(?) wanted "
+            f"CROSS JOIN rows r ON (r.as_of, r.cik) = (?, wanted.value){joins}",
+            *(msgspec.json.encode(sorted(filter(None, wanted))).decode(), self._view, *terms),
+        )
+        places = [(term, 4 * number) for number, term in enumerate(terms, start=1)]
+        return {
+            r[0]: Row(
+                wanted[r[0]][0],
+                r[2] and date.fromisoformat(r[2]),
+                r[3] and date.fromisoformat(r[3]),
+                {term: Cell(r[n] and Decimal(r[n]), *r[n + 1 : n + 4]) for term, n in places},
+            )
+            for r in records
+            if r[1] == wanted[r[0]][1]
+        }
+
+    def _write(self, books: Books, stamp: str, results: Mapping[str, Result]) -> Row:
+        key, query = (self._view, books.company.cik), self._database.query
+        ends = latest_end(books, "year"), latest_end(books, "quarter")
+        cells = {term: Cell.of(result) for term, result in results.items()}
         figures = {term: result for term, result in results.items() if isinstance(result, Figure)}
         with self._database.transaction():
             kept = {}
             if query("SELECT 1 FROM rows WHERE as_of = ? AND cik = ? AND stamp = ?", *key, stamp):
-                kept = self._unpacked(cik)
+                kept = self._unpacked(books.company.cik)
             else:
                 query("DELETE FROM cells WHERE as_of = ? AND cik = ?", *key)
-            query("REPLACE INTO rows VALUES (?, ?, ?, ?)", *key, stamp, _text(year_end))
+            query("REPLACE INTO rows VALUES (?, ?, ?, ?, ?)", *key, stamp, *map(_text, ends))
             packed = zlib.compress(msgspec.msgpack.encode({**kept, **figures}), level=1)
             query("REPLACE INTO figures VALUES (?, ?, ?)", *key, packed)
-            for term, result in results.items():
-                cell = map(_text, Cell.of(result))
-                query("REPLACE INTO cells VALUES (?, ?, ?, ?, ?, ?, ?)", *key, term, *cell)
+            for term, cell in cells.items():
+                row = (*key, term, *map(_text, cell))
+                query("REPLACE INTO cells VALUES (?, ?, ?, ?, ?, ?, ?)", *row)
+        return Row(books.company, *ends, cells)
 
     def _unpacked(self, cik: int | None) -> dict[str, msgspec.Raw]:
         sql = "SELECT packed FROM figures WHERE as_of = ? AND cik = ?"
@@ -203,6 +224,19 @@ def _compute(
 ) -> list[Row]:
     table = MarketTable(settings, as_of)
     return [table.compute(company, stamp, terms) for company, stamp in due]
+
+
+def _results(books: Books, terms: Collection[str]) -> dict[str, Result]:
+    """For the latest year. Naming it leaves out notes on its age, which would not stay true."""
+    try:
+        latest = Timeframe(last=books.statements.latest("year"))
+    except Unavailable as error:
+        return {term: Gap.of(error, books.company.id, term) for term in terms}
+    return {term: books.results(term, latest)[0] for term in terms}
+
+
+def _marks(values: Collection[object]) -> str:
+    return ", ".join("?" * len(values))
 
 
 @cache

@@ -55,9 +55,11 @@ def _screen(file: YamlFile, name: str, entry: _Entry) -> Screen:
     if not NAME.fullmatch(name):
         raise file.error([name], "name a screen with at most 64 letters, digits and hyphens.")
     fields: dict[str, Any] = {}
-    for key, value in entry.model_dump(exclude_unset=True).items():
-        try:
+    key = "where"
+    try:
+        for key, value in entry.model_dump(exclude_unset=True).items():
             fields[key] = read_schedule(value) if key == "schedule" else read_field(key, value)
-        except UsageError as error:
-            raise file.error([name, key], str(error)) from None
-    return Screen(name=name, **fields)
+        key = "columns"
+        return Screen(name=name, **fields)
+    except UsageError as error:
+        raise file.error([name, key], str(error)) from None

@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from finance_crew.errors import UsageError
@@ -13,6 +14,8 @@ from finance_crew.screens.condition import Condition, with_public_float
 
 #: Ten minutes' worth on FMP's smallest plan that has a screener.
 MAX_CALLS = 3000
+#: Each is one join in the market table, and SQLite allows 64.
+MAX_TERMS = 60
 
 
 class Order(NamedTuple):
@@ -38,7 +41,11 @@ class Screen:
     schedule: str | None = None
     research: int = 0
 
-    @property
+    def __post_init__(self) -> None:
+        if len(self.terms) > MAX_TERMS:
+            raise UsageError(f"A screen may use {MAX_TERMS} metrics and formulas. Leave some out.")
+
+    @cached_property
     def terms(self) -> list[str]:
         """The metrics and formulas that are shown for each match."""
         ordered_by = [self.sort.term] if self.sort else []

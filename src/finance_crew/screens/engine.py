@@ -72,4 +72,11 @@ def _explain_missing_prices(asked: Screen, result: Screening) -> None:
 
 def _with_warnings(result: Screening) -> Screening:
     result.notes += result.screen.where.warnings()
+    if late := [verdict for verdict in result.verdicts if verdict.overdue]:
+        matches = ", ".join([verdict.company.id for verdict in late if verdict.matches][:20])
+        among = f" Among them, these match: {matches}." if matches else ""
+        result.notes.append(
+            f"Judged on a year that ended over 16 months ago, as no later annual report is at "
+            f"hand: {len(late):,}.{among}"
+        )
     return result

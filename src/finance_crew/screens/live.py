@@ -11,16 +11,17 @@ import msgspec
 from finance_crew.database import Database
 from finance_crew.errors import NoData, SourceFailure, Unavailable
 from finance_crew.finance.figures import Figure, Gap, Result
+from finance_crew.finance.periods import Timeframe
 from finance_crew.market.directory import Company
 from finance_crew.market.exchanges import exchanges_of
 from finance_crew.market.sectors import sector_of
-from finance_crew.market.sweep import Sweep, latest_results, latest_year_end
+from finance_crew.market.sweep import Sweep, latest_end
 from finance_crew.market.table import Cell
 from finance_crew.screens.candidates import Candidates
 from finance_crew.screens.condition import Unknown
 from finance_crew.screens.definition import Screen
 from finance_crew.screens.filters import Profile, admits
-from finance_crew.screens.results import Progress, Screening, Verdict, stale
+from finance_crew.screens.results import Progress, Screening, Verdict, overdue, stale
 from finance_crew.settings import Settings
 
 THREADS = 8
@@ -168,8 +169,11 @@ class _Trial:
         company = self._books.company
         verdict = Verdict.of(company, screen, self._cell, self._rate)
         reads_statements = not {"price", "market_cap"}.issuperset(screen.where.terms)
-        if reads_statements and (too_old := stale(latest_year_end(self._books), self._today)):
-            return Verdict.unknown(company, too_old)
+        year_end = latest_end(self._books, "year") if reads_statements else None
+        if overdue(year_end, self._today):  # Only then are the quarters worth a request.
+            if too_old := stale(year_end, latest_end(self._books, "quarter"), self._today):
+                return Verdict.unknown(company, too_old)
+            verdict.overdue = verdict.matches is not None
         if verdict.matches:
             shown = (self.results[term] for term in dict.fromkeys([*screen.terms, *self.results]))
             verdict.figures = [result for result in shown if isinstance(result, Figure)]
@@ -180,7 +184,7 @@ class _Trial:
 
     def _cell(self, term: str) -> Cell:
         if term not in self.results:
-            self.results |= latest_results(self._books, [term])
+            [self.results[term]] = self._books.results(term, Timeframe())
         return Cell.of(self.results[term])
 
     def _rate(self, base: str, quote: str) -> Decimal:

@@ -14,6 +14,7 @@ from finance_crew.screens.condition import DOLLARS, Cells, Rates, Unknown
 from finance_crew.screens.definition import Screen
 
 Progress = Callable[[str], None]
+TWO_YEARS = 731
 
 
 @dataclass(slots=True)
@@ -27,6 +28,8 @@ class Verdict:
     #: The value by which a match is sorted.
     order: Cell | None = None
     figures: list[Figure] = field(default_factory=list)
+    #: Whether it was judged on a year that a newer annual report has probably followed.
+    overdue: bool = False
 
     @classmethod
     def unknown(cls, company: Company, why: Unknown, period: str | None = None) -> "Verdict":
@@ -53,11 +56,18 @@ class Verdict:
                 )
 
 
-def stale(year_end: date | None, today: date) -> Unknown | None:
+def overdue(end: date | None, today: date) -> bool:
+    """Whether a newer annual report should be out by now."""
+    return bool(end and (today - end).days > STALE_DAYS["year"])
+
+
+def stale(year_end: date | None, quarter_end: date | None, today: date) -> Unknown | None:
     """Old figures would pass or fail a company on what it used to be."""
-    if year_end and (today - year_end).days > STALE_DAYS["year"]:
-        return Unknown("stale report", f"stale: its last annual report ended {year_end}")
-    return None
+    if not (year_end and overdue(year_end, today)):
+        return None
+    if (today - year_end).days <= TWO_YEARS and quarter_end and not overdue(quarter_end, today):
+        return None
+    return Unknown("stale report", f"stale: its last annual report ended {year_end}")
 
 
 @dataclass

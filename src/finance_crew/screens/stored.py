@@ -3,7 +3,7 @@
 from datetime import date
 from typing import NoReturn
 
-from finance_crew.errors import NoData
+from finance_crew.errors import FinanceCrewError, NoData
 from finance_crew.market.directory import Company
 from finance_crew.market.exchanges import exchanges_of
 from finance_crew.market.sectors import sector_of
@@ -11,9 +11,11 @@ from finance_crew.market.table import MarketTable, Row
 from finance_crew.screens.condition import Unknown
 from finance_crew.screens.definition import Screen
 from finance_crew.screens.filters import Profile, admits, check_names
-from finance_crew.screens.results import Progress, Screening, Verdict, stale
+from finance_crew.screens.results import Progress, Screening, Verdict, overdue, stale
 from finance_crew.settings import Settings
 from finance_crew.sources.cache import Cache
+
+ATTEMPTS = 10
 
 
 def screen_stored(
@@ -26,13 +28,24 @@ def screen_stored(
             "`finance-crew data import PATH`."
         )
     admitted, unplaced = _filtered(screen, companies, settings)
-    rows = {row.company: row for row in table.rows(admitted, screen.terms, progress)}
     today = as_of or date.today()
-    verdicts = [_verdict(screen, row, today) for row in rows.values()]
-    screening = Screening(screen, "the SEC's stored filings", verdicts + unplaced)
+    for _ in range(ATTEMPTS):
+        rows = table.rows(admitted, screen.terms, progress)
+        verdicts = [_verdict(screen, row, today) for row in rows]
+        screening = Screening(screen, "the SEC's stored filings", verdicts + unplaced)
+        if _add_figures(screening, table, {row.company.cik: row for row in rows}):
+            return screening
+    raise FinanceCrewError("The stored market keeps changing. Screen it when the sync has ended.")
+
+
+def _add_figures(screening: Screening, table: MarketTable, rows: dict[int | None, Row]) -> bool:
+    """False if a match is no longer as it was judged."""
+    terms = screening.screen.terms
     for verdict in screening.shown:
-        verdict.figures = table.figures(rows[verdict.company], screen.terms)
-    return screening
+        if (figures := table.figures(rows[verdict.company.cik])) is None:
+            return False
+        verdict.figures = [figures[term] for term in terms if term in figures]
+    return True
 
 
 def _filtered(
@@ -57,10 +70,11 @@ def _filtered(
 
 
 def _verdict(screen: Screen, row: Row, today: date) -> Verdict:
-    if too_old := stale(row.year_end, today):
+    if too_old := stale(row.year_end, row.quarter_end, today):
         return Verdict.unknown(row.company, too_old)
     verdict = Verdict.of(row.company, screen, row.cells.__getitem__, _no_rate)
     verdict.note_gaps(screen.where.terms, row.cells.__getitem__)
+    verdict.overdue = verdict.matches is not None and overdue(row.year_end, today)
     return verdict
 
 
