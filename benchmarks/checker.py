@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from itertools import pairwise
 from pathlib import Path
 
 from finance_crew.errors import Unavailable
@@ -214,7 +215,7 @@ def numbers_occur(text: str, ledger: Ledger) -> bool:
     """The baseline: every number is somewhere in the evidence, or is a change between two years."""
     figures = list(ledger.figures.values())
     held = [figure.value for figure in figures]
-    for one, other in zip(figures, figures[1:], strict=False):
+    for one, other in pairwise(figures):
         if (one.company, one.metric) == (other.company, other.metric) and one.value:
             held += [other.value - one.value, other.value / one.value - 1]
     held += [value / 10**6 for value in held]  # Tables leave the scale to their heading.

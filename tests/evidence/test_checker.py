@@ -4,8 +4,11 @@ import re
 from dataclasses import replace
 from datetime import date
 from decimal import Decimal
+from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from finance_crew.evidence.checker import check_draft, vouching_citations, without
 from finance_crew.evidence.ledger import Ledger, Passage
@@ -102,108 +105,18 @@ def reasons(draft, ledger):
     return [fault.reason for fault in check_draft(cited(draft), ledger, QUESTION)]
 
 
-SOUND = """
-Delta Air Lines's revenue was <sales> in FY2025.
-Delta Air Lines' revenue rose from <sales21> in FY2021 to <sales> in FY2025.
-Delta's 4-year revenue growth was <growth4> in FY2025.
-Delta's 4-year revenue CAGR was <cagr> in FY2025.
-Delta's 3-year average net margin was <mean> in FY2025.
-Delta's 2-year change in gross margin was <points> in FY2025.
-Delta's 3-year total capital expenditure was <total> in FY2025.
-Delta's capital expenditure to revenue was <spend> in FY2025.
-Delta's capex was <spend> of revenue.
-Delta's share price was <price> on 2026-04-02.
-Delta's year high was <high> on 2026-04-02. Delta's day change was <day> on 2026-04-02.
-Delta's eps estimate was <estimate> on 2026-04-02. Delta's eps actual was <actual> on 2026-04-02.
-Delta reported EPS of <actual>, against an estimate of <estimate>.
-DAL trades at <price>, below its 52-week high of <high>.
-Ford Motor's revenue(F FY2025) - revenue(DAL FY2025) was <gap> in FY2025.
-Ford's revenue was <gap> higher than Delta's.
-Ford Motor had the highest debt to equity, <ford_leverage> in FY2025.¶¶- Delta: <leverage> in FY2025
-Delta's largest product line in FY2025 was Passenger, with revenue of <passenger> and a revenue share of <share>. Cargo had the highest revenue growth, <fast>.
-Passenger revenue of <passenger> made up <share> of Delta's total revenue.
-Delta's revenue was $63,000 million <sales> and its net income $5.0 billion (<income>).
-In FY2025, Delta earned <income> on revenue of <sales>, a margin of <margin>.
-Delta earned <income>, or <eps> per share.
-Delta's revenue grew <growth> to <sales> in FY2025, up from <sales24> a year earlier.
-Delta's revenue grew 5% in FY2025.
-Delta's revenue grew <growth4> from FY2021 to FY2025, a compound annual growth rate of <cagr>.
-Delta's revenue has more than doubled since 2021.
-JetBlue posted a loss of <loss> in FY2025.
-JetBlue's net loss narrowed to $602 million in 2025 from $795 million in 2024.
-Google's revenue of <google> was higher than Ford's <ford>.
-Delta and Ford had revenue of <sales> and <ford>, respectively.
-Delta had a higher net margin than Ford (<margin> vs. <ford_margin>).
-ASML's revenue was €32.7 billion, and €32.1 billion in its filing.
-## Delta¶¶**Profitability:** net margin was <margin>. Meanwhile, it held debt to equity of <leverage>.
-| Company | Revenue | Net margin |¶|---|---|---|¶| Delta | <sales> | <margin> |¶| Ford (F) | <ford> | -4.4% |
-| Delta, $ millions | FY2024 | FY2025 | Change |¶|---|---|---|---|¶| Revenue | 60,000 | 63,000 | +5.0% |
-Delta is the only one with a net margin above 5%.
-These companies have a net margin above 5%:
-1. The 10-K of 3M, the iPhone 16 and the S&P 500 were in the news on March 3, 2026.
-If revenue falls, debt could rise. Delta is a well-run airline.
-- "Delta Air Lines will add 40 jets for $3.2 billion. "Demand is strong," its chief said." {P1}
-Delta is spending $3.2 billion on 40 jets. {P1}
-See [the article](https://news.example/delta) and https://sec.example/filing.htm.
-"""
-UNSOUND = """
-Ford's revenue was <sales> in FY2025. => the sentence is about Ford Motor (see <ford>)
-United's revenue was <sales> in FY2025. => the sentence is about United
-Target had revenue of <sales>. => the sentence is about Target
-Southwest Airlines reported revenue of $63 billion. => no figures for Southwest Airlines
-## Microsoft¶¶Revenue was <sales>. => the sentence is about Microsoft
-Delta's net income was <sales>. => gives it as Delta Air Lines's net income (see <income>)
-Delta's headcount was <sales>. => does not name that metric
-Delta's revenue was <sales24> in FY2025. => the sentence is about FY2025 (see <sales>)
-Delta's revenue was <passenger>. => (see <sales>)
-Delta's loyalty revenue was <sales>. => loyalty revenue
-Delta's adjusted EPS was <eps>. => adjusted
-Delta expects revenue of <sales>. => a forecast
-Delta's EPS was <estimate>. => a result
-Ford's revenue was <gap>. => itself
-Delta's revenue grew <sales>. => a change in
-Delta's revenue grew <growth4> in FY2025. => covers 4 years
-Delta's revenue grew <growth> since FY2021. => measured from FY2024
-Delta's revenue fell <growth> in FY2025. => not negative
-Delta's revenue fell from <sales24> to <sales>. => above $60,000 million
-Delta's revenue declined in FY2025. => above $60,000 million
-Ford's revenue rose in FY2025. => no figure for Ford Motor's revenue for FY2024
-Delta's revenue was $63 million. => not $63 million
-Delta's revenue was $64,000 million <sales>. => not $64,000 million
-Delta's revenue was $70 billion. => not $70 billion
-Delta has 100,000 employees. => names no metric
-ASML's revenue was $32.7 billion. => not an amount in USD
-Delta posted a loss of <income>. => not negative
-JetBlue made a profit of <loss> in FY2025. => which is negative
-JetBlue's net income was $602 million in FY2025. => not $602 million
-JetBlue was profitable in FY2025. => which is negative
-JetBlue's net loss widened in FY2025. => above -$795 million
-Delta and Ford had revenue of <ford> and <sales>, respectively. => the sentence is about Delta
-Delta's revenue was higher than Ford's. => below Ford Motor's
-Delta had the highest debt to equity. => (see <ford_leverage>)
-Delta's Passenger segment had the highest revenue growth. => (see <fast>)
-Ford has a net margin above 5%. => was -4.4%
-| Company | Revenue |¶|---|---|¶| Ford | <sales> | => the sentence is about Ford
-Delta's revenue was {E99}. => {E99} is not in the evidence
-Delta's revenue was strong [E3]. => [E3] is not a citation
-Delta's revenue was {E3, E4}. => is not a citation
-Read more at https://news.example/invented. => is not one that this run fetched
-Delta is spending $4.2 billion on jets {P1}. => {P1} does not say so
-Ford is spending $3.2 billion on jets {P1}. => {P1} does not say so
-Delta is spending $3.2 billion on jets. => if it is from {P1}
-Its chief said "demand has never been stronger" {P1}. => word for word
-It said that it "will add 40 jets for $3.2 billion". => cite {P1} for it
-"""
+def cases(name):
+    return Path(__file__).with_name(name).read_text(encoding="utf-8").splitlines()[1:]
 
 
-@pytest.mark.parametrize("draft", SOUND.strip().splitlines())
+@pytest.mark.parametrize("draft", cases("sound_drafts.txt"))
 def test_sound_draft_passes(draft, ledger):
     assert reasons(draft.replace("¶", "\n"), ledger) == []
 
 
-@pytest.mark.parametrize("case", UNSOUND.strip().splitlines())
+@pytest.mark.parametrize("case", cases("unsound_drafts.txt"))
 def test_unsound_draft_is_told_why(case, ledger):
-    draft, expected = case.replace("¶", "\n").split(" => ")
+    draft, _, expected = case.replace("¶", "\n").partition(" => ")
     (reason,) = reasons(draft, ledger)
     assert cited(expected) in reason
 
@@ -230,3 +143,18 @@ def test_removal_leaves_clean_markdown(draft, left, ledger):
 def test_citation_after_its_own_number_only_vouches():
     draft = "It was $5 million {E1}, **7.2%** ({E2}) and $3 per share {E3}; in 2024 {E4}, or {E5}."
     assert vouching_citations(draft) == {draft.index(f"{{E{n}}}") for n in (1, 2, 3)}
+
+
+WORDS = """
+Delta Ford's Cargo Apple revenue margin loss growth CAGR rose fell from to and , . ( )
+than higher highest the of in FY2025 2021 Q3 a year earlier respectively doubled 0% 5% $0 $5B 2x
+{E1} {E4} {E15} {E28} {E99} {P1} " | - # ¶ average 3-year vs every flat""".split()
+
+
+@given(st.lists(st.sampled_from(WORDS), max_size=30))
+def test_faults_of_any_draft_are_ordered_and_apart(ledger, words):
+    draft = " ".join(words).replace("¶", "\n")
+    faults = check_draft(draft, ledger, QUESTION)
+    edges = [edge for fault in faults for edge in (fault.start, fault.end)]
+    assert edges == sorted(edges)
+    assert "{E99}" not in without(draft, faults)

@@ -19,6 +19,10 @@ from finance_crew.language.times import find_times
 from finance_crew.language.words import blanked
 
 _MALFORMED = re.compile(r"\{[^{}]*\}?|\[\^?\s*[EP]?\d+[\d.,EP ]*\]|\([EP]\d+[\d.,EP ]*\)|\bE\d+\b")
+_DRESSED = re.compile(
+    r"(?P<before>[$€£¥]|(?<![\w}])[-\u2212])?\{\s*(?P<id>E\d+)\s*\}"
+    r"(?P<after>%| (?:thousand|[mb]illion|trillion|percent|euros)\b|(?:[KMB]|bn)\b)?"
+)
 _THRESHOLD = re.compile(r"(?i)\b(?:threshold|cut-?off|limit|ceiling|floor|bar|criteri\w+|mark)\b")
 
 
@@ -58,6 +62,7 @@ def vouching_citations(draft: str) -> set[int]:
 class _Review:
     def __init__(self, ledger: Ledger, question: str) -> None:
         self._ids = ledger.figures.keys() | ledger.passages.keys()
+        self._units = {id: figure.unit for id, figure in ledger.figures.items()}
         self._holdings = Holdings(ledger)
         self._pages = Pages(ledger, question)
         self._asked = {(number.kind, number.value) for number in numbers_in(question)}
@@ -69,7 +74,7 @@ class _Review:
         for statement in statements(own_words, self._holdings.lexicon(), topic):
             start, end = statement.piece.start, statement.piece.end
             text = own_words[start:end]
-            problems = [*self._bad_ids(text), *self._pages.problems(text)]
+            problems = [*self._bad_ids(text), *self._garbled(text), *self._pages.problems(text)]
             problems = problems or list(self._unsupported(statement))
             if problems:
                 yield Fault(start, end, "; ".join(dict.fromkeys(problems)))
@@ -90,22 +95,29 @@ class _Review:
         for match in _MALFORMED.finditer(re.sub(r"https?://\S+", "", CITATION.sub("", text))):
             yield f"{match[0][:30]} is not a citation: write one id of the evidence, as in {{E1}}"
 
+    def _garbled(self, text: str) -> Iterator[str]:
+        """A citation prints its own sign, currency and scale, which must not be overruled."""
+        for match in _DRESSED.finditer(text):
+            unit = self._units.get(match["id"], "")
+            stray = match["before"] not in (None, "$" * unit.startswith("USD"))
+            stray |= match["after"] not in (None, "%" * (unit == "percent"))
+            if unit and stray:
+                yield f"write {{{match['id']}}} alone: it prints with its sign, currency and unit"
+
     def _unsupported(self, statement: Statement) -> Iterator[str]:
         passages = self._pages.cited(statement.text)
         for claim in statement.claims:
-            cited, worded = claim.subject.cited, not (claim.quantity or claim.subject.cited)
-            if not cited and passages and claim.quantity and self._pages.states(claim, passages):
-                continue
-            if worded and claim.forecast:
+            if claim.is_worded and claim.forecast:
                 continue  # "If revenue falls" asserts nothing.
             verdict = judge(claim, self._holdings)
-            excused = worded and self._pages.states(claim, passages)
-            if verdict.outcome == "supported" or (
-                verdict.outcome == "unverifiable"
-                and (excused or self._is_threshold(claim, statement, verdict))
+            disputed = verdict.outcome == "contradicted"
+            reported = not claim.subject.cited and not (disputed and claim.is_worded)
+            if not (
+                verdict.outcome == "supported"
+                or (reported and self._pages.states(claim, passages, disputed=bool(verdict.figure)))
+                or (not disputed and self._is_threshold(claim, statement, verdict))
             ):
-                continue
-            yield self._message(claim, verdict, passages)
+                yield self._message(claim, verdict, passages)
 
     def _is_threshold(self, claim: Claim, statement: Statement, verdict: Verdict) -> bool:
         """ "Margins above 20%" repeats the question, unless it is said of a company."""

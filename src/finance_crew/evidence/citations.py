@@ -58,6 +58,8 @@ def _is_same(said: Measure, held: Measure, is_change: bool) -> bool:
 
 def _span_problem(claim: Claim, figure: Figure, held: Measure) -> str | None:
     """A four-year growth is not the growth "in FY2025", nor that "since FY2023"."""
+    if figure.metric == "day_change" and (claim.subject.when.kind or claim.base):
+        return "the sentence is about a longer time"
     if held.function not in MOVEMENTS or not held.span:
         return None
     base, when, measure = claim.base, claim.subject.when, claim.subject.measure

@@ -69,6 +69,11 @@ class Claim:
     #: Why it may have been misread, so that a mismatch proves nothing.
     doubt: str | None = None
 
+    @property
+    def is_worded(self) -> bool:
+        """Whether it has no number, typed or cited."""
+        return not (self.quantity or self.subject.cited)
+
 
 @dataclass(frozen=True, slots=True)
 class Verdict:

@@ -8,6 +8,7 @@ from finance_crew.evidence.tokens import Token
 
 _OVER = ("as a percentage of", "as a percent of", "as a % of", "as % of", "% of", "as a share of")
 _AS_MUCH_AS = "of that the its as much large high big".split()
+_PARTS = ("segment", "segments", "division", "region", "product", "geography")
 _BYSTANDER = ("unlike", "like", "alongside", "by", "after", "including")
 _PREPOSITIONS = ("to", "in", "on", "from", "with", "under", "the", "our", "its", "a", "of")
 
@@ -15,15 +16,37 @@ _PREPOSITIONS = ("to", "in", "on", "from", "with", "under", "the", "our", "its",
 def simplified(tokens: Sequence[Token]) -> list[Token]:
     """Ratios and "growth in revenue" become one token, and bystanders become mere words."""
     joined: list[Token] = []
-    for index, token in enumerate(tokens):
-        if token.company and _is_bystander(tokens, index):
-            word = "company" if token.company.id else token.text.lower()
-            joined.append(Token(token.text, token.start, word))
-        elif not _join(joined, token):
+    for index in range(len(tokens)):
+        token = _plainer(tokens, index)
+        if not _join(joined, token):
             joined.append(token)
         if _multiplies(token, tokens[index + 1 : index + 6]):
             joined.append(Token("", token.start + 1, "against"))
     return joined
+
+
+def _plainer(tokens: Sequence[Token], index: int) -> Token:
+    token, previous = tokens[index], tokens[index - 1].word if index else ""
+    if token.company and _is_bystander(tokens, index):
+        return Token(token.text, token.start, "company" if token.company.id else token.text.lower())
+    if token.word in ("on", "over") and previous in ("improvement", "increase", "up", "down"):
+        following = [t for t in tokens[index + 1 : index + 3] if t.word != "the"]
+        return replace(token, word="from") if following and following[0].is_value else token
+    if token.word in _PARTS and (previous == "by" or any(t.segment for t in tokens)):
+        return replace(token, word="business")
+    if token.quantity and token.percent and _is_of_another(tokens, index):
+        return replace(token, quantity=replace(token.quantity, kind="multiple"), percent=False)
+    return token
+
+
+def _is_of_another(tokens: Sequence[Token], index: int) -> bool:
+    """ "A third of Ford's" is a multiple, where "a third of revenue" is a margin."""
+    after = tokens[index + 1 : index + 5]
+    other = next((token for token in after if token.word not in _AS_MUCH_AS), None)
+    named = {token.company for token in tokens[:index] if token.company}
+    if not other or not other.company or after[0].word not in ("of", "that", "the", "as"):
+        return False
+    return bool(named) and other.company not in named
 
 
 def _multiplies(token: Token, following: Sequence[Token]) -> bool:
@@ -63,7 +86,9 @@ def _is_bystander(tokens: Sequence[Token], index: int) -> bool:
     assert token.company
     previous = before[-1].word if before else ""
     possessive = token.text.endswith(("'s", "\u2019s", "'", "\u2019"))
-    compared = any(t.word in ("compared", "relative", "than", "ahead") for t in before[-2:])
+    compared = any(
+        t.word in ("compared", "relative", "than", "ahead", "followed") for t in before[-2:]
+    )
     if possessive or compared:
         return False
     if previous in _BYSTANDER or (not token.company.id and previous in _PREPOSITIONS[:-1]):

@@ -21,7 +21,7 @@ def check_text(text: str, market: Market) -> list[Finding]:
     for statement in statements(text, filings.lexicon()):
         line = bisect_right(breaks, statement.piece.start) + 1
         for claim in statement.claims:
-            if claim.quantity or not claim.forecast:
+            if not (claim.is_worded and claim.forecast):
                 verdict = _unless_by_chance(claim, judge(claim, filings))
                 findings.append(Finding(statement.text, claim.words, line, verdict))
     return findings

@@ -6,6 +6,7 @@ from dataclasses import replace
 from decimal import Decimal
 
 from finance_crew.evidence.claims import Claim
+from finance_crew.evidence.measures import Measure
 from finance_crew.evidence.reader import read
 from finance_crew.evidence.subjects import Topic
 from finance_crew.evidence.tokens import Lexicon, Token, tokenize
@@ -94,6 +95,8 @@ class Grid:
 def _as_change(value: Token, earlier: Sequence[Claim]) -> Claim:
     """A "Change" column is the change between the row's two latest periods."""
     levels = [claim for claim in earlier if not claim.is_change] or list(earlier)
+    if value.percent:
+        levels = [c for c in levels if c.subject.measure != Measure("revenue_share")] or levels
     levels = [claim for claim in levels if claim.subject.measure == levels[-1].subject.measure]
     dated = sorted((c for c in levels if c.subject.when.period), key=lambda c: str(c.subject.when))
     now = (dated or levels)[-1]

@@ -110,7 +110,7 @@ class Holdings:
                     break
                 keys = (name_key(written), name_key(re.sub(r"['\u2019]s$", "", written)))
                 id = next((self._aliases[key] for key in keys if key in self._aliases), None)
-                if id and (last is first or last[0][0].isupper()):
+                if id and (last is first or not last[0][0].islower()):
                     yield Mention(first.start(), last.end(), Name(id, self._names[id]))
 
 

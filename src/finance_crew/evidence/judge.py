@@ -8,6 +8,7 @@ from finance_crew.evidence.amounts import mismatch
 from finance_crew.evidence.citations import miscitation
 from finance_crew.evidence.claims import Claim, Subject, Verdict
 from finance_crew.evidence.doubts import second_thoughts
+from finance_crew.evidence.measures import is_calculation
 from finance_crew.evidence.rankings import judge_ranking
 from finance_crew.evidence.records import Records, between, earlier, figures
 from finance_crew.evidence.sayings import said
@@ -43,7 +44,7 @@ def _verdict(claim: Claim, records: Records) -> Verdict:
     if claim.obstacle:
         raise NoData(claim.obstacle)
     if subject.cited:
-        return miscitation(claim, records) or _as_stated(
+        return miscitation(claim, records) or _of_cited(
             claim, records.cited(subject.cited), records
         )
     if claim.forecast:
@@ -59,6 +60,17 @@ def _verdict(claim: Claim, records: Records) -> Verdict:
         found = found[-1:]
     verdicts = [_of_figure(claim, figure, records) for figure in reversed(found)]
     return next((v for v in verdicts if v.outcome == "supported"), verdicts[0])
+
+
+def _of_cited(claim: Claim, figure: Figure, records: Records) -> Verdict:
+    if is_calculation(figure) and claim.is_change and claim.direction and claim.base:
+        # The calculator may have subtracted either way round, so the levels give the direction.
+        level = replace(claim.subject, cited=None)
+        moved = _moved(replace(claim, subject=level), figures(level, records)[-1], records)
+        if moved.outcome != "supported":
+            return moved
+        claim = replace(claim, direction=0)
+    return _as_stated(claim, figure, records)
 
 
 def _of_figure(claim: Claim, now: Figure, records: Records) -> Verdict:
@@ -80,7 +92,7 @@ def _of_figure(claim: Claim, now: Figure, records: Records) -> Verdict:
 def _is_multiple(claim: Claim, figure: Figure) -> bool:
     """ "Doubled" and "three times Ford's" relate two figures, where a ratio of "3.4x" is one."""
     assert claim.quantity
-    spelled = not re.search(r"\d", claim.words) or bool(claim.base and "times" in claim.words)
+    spelled = not re.search(r"\d", claim.words) or bool(claim.base and claim.words[-1] != "x")
     return claim.quantity.kind == "multiple" and (spelled or figure.unit != "ratio")
 
 

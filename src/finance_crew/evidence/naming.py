@@ -79,7 +79,7 @@ class Naming:
         if " " in key or key != words.lower():
             return known and (key == name or name.startswith(key))
         whole = key == name or key in TRADE_NAMES or company.id in self.met
-        after = text[mention.start + len(words) :][:60]
+        after = text[mention.start + len(words) : mention.end + 60]
         subject = ACTS.match(after) or any(m.start < 12 for m in find_metrics(after))
         opens = mention.start == 0 and re.match(" (?!and |vs)[a-z]", after)
         if whole:
@@ -95,6 +95,9 @@ def _moved(mentions: list[Mention[Named]], by: int) -> list[Mention[Named]]:
 
 def _is_beside(text: str, mention: Mention[Named]) -> bool:
     """ "Than Delta" and "Delta and" treat an ordinary word as a name, if no capital follows."""
-    before, after = text[max(0, mention.start - 9) : mention.start], text[mention.end :][:6]
+    before, after = (
+        text[max(0, mention.start - 9) : mention.start],
+        text[mention.end : mention.end + 6],
+    )
     listed = re.search(r"(?:^|\b(?:than|for|at|versus|vs\.?|with|and) )$", before)
     return bool(listed and re.match(r"$|[.,;:]| (?:and|vs|in|was|is)\b| [A-Z]{1,2}\d", after))

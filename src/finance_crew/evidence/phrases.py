@@ -84,11 +84,12 @@ def lists(tokens: Sequence[Token], meaning: str) -> list[list[Token]]:
     for token in tokens:
         if getattr(token, meaning):
             run = [*run, token] if link else [token]
-            if len(run) > 1 and link != ",":
+            # "A, and B" joins two clauses, where "A, B, and C" is a list.
+            if len(run) > 1 + link.startswith(",") and link != ",":
                 runs[len(runs) - bool(runs and runs[-1][0] is run[0]) :] = [run]
             link = ""
         elif token.word in _LISTING:
-            link = token.word
+            link += token.word
         elif token.word not in ("in", "its", "a", "per share"):
             run, link = [], ""
     return runs

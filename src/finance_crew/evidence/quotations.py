@@ -7,6 +7,8 @@ from functools import cache
 
 from finance_crew.evidence.claims import Claim, Name
 from finance_crew.evidence.ledger import CITATION, Ledger, Passage
+from finance_crew.evidence.statements import statements
+from finance_crew.evidence.tokens import Lexicon
 from finance_crew.language.layout import unstyled
 from finance_crew.language.numbers import Quantity, find_numbers
 from finance_crew.language.times import find_times
@@ -29,7 +31,7 @@ class Pages:
     def __init__(self, ledger: Ledger, question: str) -> None:
         self._passages: Mapping[str, Passage] = ledger.passages
         self._words = {id: _plain(passage.text) for id, passage in self._passages.items()}
-        self._numbers = cache(lambda id: numbers_in(self._passages[id].text))
+        self._claims = cache(lambda id: _claims_in(self._passages[id].text))
         titles = (passage.title for passage in self._passages.values())
         self._unattributed = _plain(" ".join([question, *titles]))
         figures = [f for figure in ledger.figures.values() for f in figure.lineage()]
@@ -58,13 +60,13 @@ class Pages:
                 fix = f"cite {{{source}}} for it" if source else "quote a passage word for word"
                 yield f'"{quoted[:60]}" does not stand in a passage that the sentence cites: {fix}'
 
-    def states(self, claim: Claim, ids: Sequence[str]) -> bool:
-        """Whether one of these passages has the claim's number, and is about its company."""
-        quantity, company = claim.quantity, claim.subject.company
+    def states(self, claim: Claim, ids: Sequence[str], *, disputed: bool = False) -> bool:
+        """Whether a passage says the same. Against the filings, it must name the metric too."""
+        company = claim.subject.company
         about = [id for id in ids if not company or not company.id or self._names(id, company)]
-        if not quantity:
+        if not claim.quantity:
             return bool(about)
-        return any(_rounds(quantity, number) for id in about for number in self._numbers(id))
+        return any(_agrees(claim, own, disputed) for id in about for own in self._claims(id))
 
     def stating(self, claim: Claim) -> str | None:
         """A passage that has the claim's number, to suggest."""
@@ -85,6 +87,21 @@ class Pages:
 def numbers_in(text: str) -> list[Quantity]:
     text = unstyled(text)
     return [number.value for number in find_numbers(blanked(text, *find_times(text), fill="\0"))]
+
+
+def _claims_in(text: str) -> list[Claim]:
+    return [claim for s in statements(text, Lexicon(lambda _: ())) for claim in s.claims]
+
+
+def _agrees(claim: Claim, source: Claim, disputed: bool) -> bool:
+    if not (claim.quantity and source.quantity and _rounds(claim.quantity, source.quantity)):
+        return False
+    if claim.is_change and source.is_change and claim.direction * source.direction < 0:
+        return False
+    said, meant = (c.subject.measure and c.subject.measure.metric for c in (claim, source))
+    if disputed or (said and meant and not (claim.doubt or source.doubt)):
+        return said == meant and claim.sign * source.sign >= 0
+    return True
 
 
 def _rounds(written: Quantity, source: Quantity) -> bool:

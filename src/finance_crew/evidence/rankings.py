@@ -1,5 +1,6 @@
 """Whether a company, a segment or a year really holds the place that a claim gives it."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -12,35 +13,47 @@ from finance_crew.language.times import When
 
 
 def judge_ranking(claim: Claim, records: Records) -> Verdict:
+    """Fiscal years of one name can end far apart, so periods line up by name or by their ends."""
     subject, rank = claim.subject, claim.rank
     assert rank
     own = figures(subject, records)[-1]
     named = [replace(subject, company=name) for name in rank.rivals if name != subject.company]
     rivals = [] if rank.in_time else named or records.rivals(subject)
-    others = [other for rival in rivals if (other := _beside(own, rival, records, bool(named)))]
-    if not others:
-        held = records.find(replace(subject, when=When()))
-        alike = [figure for figure in held if figure.period[:2] == own.period[:2]]
-        others = [figure for figure in alike if figure != own] if own in alike else []
+    fields = [held for rival in rivals if (held := _held(rival, records, required=bool(named)))]
+    if not fields:
+        return _placed(own, _own_past(own, subject, records), rank.place, records)
+    by_end = [min(held, key=lambda f: abs(f.period_end - own.period_end)) for held in fields]
+    by_name = [
+        next((figure for figure in held if figure.period == own.period), nearest)
+        for held, nearest in zip(fields, by_end, strict=True)
+    ]
+    verdict = _placed(own, by_name, rank.place, records)
+    return verdict if verdict.outcome == "supported" else _placed(own, by_end, rank.place, records)
+
+
+def _placed(own: Figure, others: Sequence[Figure], place: int, records: Records) -> Verdict:
     if not others:
         raise NoData("the figures to rank it among are not at hand")
     if any(other.unit != own.unit for other in others):
-        raise NoData("the figures to rank it among are in different currencies")
-    side = 1 if rank.place > 0 else -1
-    ranked = sorted([own, *others], key=lambda figure: -side * figure.value)
-    holder = ranked[min(abs(rank.place), len(ranked)) - 1]
+        raise NoData("the figures to rank it among are in different units")
+    ranked = sorted([own, *others], key=lambda figure: figure.value, reverse=place > 0)
+    holder = ranked[min(abs(place), len(ranked)) - 1]
     if holder.value == own.value:
         return Verdict("supported", f"{said(own, records)}, ranked among {len(ranked)}", own)
     return Verdict("contradicted", f"{said(own, records)}, and {said(holder, records)}", holder)
 
 
-def _beside(own: Figure, rival: Subject, records: Records, required: bool) -> Figure | None:
-    """The rival's figure for the same period, or else for the one that ends nearest."""
-    with suppress(Unavailable):
-        found = figures(replace(rival, when=When()), records)
+def _held(rival: Subject, records: Records, *, required: bool) -> list[Figure]:
+    found: list[Figure] = []
+    for when in (rival.when, When()):
         with suppress(Unavailable):
-            found = figures(rival, records) if rival.when.anchored else found
-        return min(found, key=lambda figure: abs(figure.period_end - own.period_end))
-    if required and rival.company:
+            found += figures(replace(rival, when=when), records)
+    if required and not found and rival.company:
         raise NoData(f"no figure for {rival.company.text} is at hand to rank it against")
-    return None
+    return found
+
+
+def _own_past(own: Figure, subject: Subject, records: Records) -> list[Figure]:
+    held = records.find(replace(subject, when=When()))
+    alike = [figure for figure in held if figure.period[:2] == own.period[:2]]
+    return [figure for figure in alike if figure != own] if own in alike else []

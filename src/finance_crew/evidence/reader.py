@@ -7,6 +7,7 @@ from dataclasses import replace
 from finance_crew.evidence.claims import Claim, Subject
 from finance_crew.evidence.compounds import simplified
 from finance_crew.evidence.measures import Measure
+from finance_crew.evidence.moods import denial, is_forecast
 from finance_crew.evidence.phrases import lists, split
 from finance_crew.evidence.senses import sense_of, sign_of
 from finance_crew.evidence.subjects import Reading, Topic, readings
@@ -14,8 +15,6 @@ from finance_crew.evidence.tokens import Token
 from finance_crew.evidence.vocabulary import (
     CAUSE,
     COMPARATIVES,
-    DENIAL,
-    FORECAST,
     OUTDOING,
     PAYMENTS,
     RELATING,
@@ -167,13 +166,13 @@ def _qualified(claim: Claim, reading: Reading, tokens: Sequence[Token], topic: T
     sense, phrase = reading.sense, reading.sense.phrase
     end = (phrase.after[:2] or phrase.tokens)[-1].start
     so_far = [token for token in tokens if token.start <= end]
-    forecast = any(t.word in FORECAST and (t.text.islower() or t is tokens[0]) for t in so_far)
+    forecast = is_forecast(phrase, tokens)
     forecast |= claim.term.endswith("estimate")
     obstacle, doubt = claim.obstacle, claim.doubt
     if reading.narrowed and claim.subject.measure == reading.subject.measure:
         obstacle = f'no figure is held for "{reading.narrowed}"'
-    if denial := next((t for t in phrase.before if t.word in DENIAL), None):
-        obstacle = f'a statement with "{denial.text}" is not checked'
+    if denied := denial(phrase, tokens):
+        obstacle = f'a statement with "{denied.text}" is not checked'
     if tokens[-1].word == "?":
         obstacle = "it is a question"
     hedged = (t.text for t in tokens if t.start > end and t.word in ("may", "might", "not"))

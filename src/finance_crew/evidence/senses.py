@@ -145,12 +145,15 @@ def _read_metric(sense: Sense) -> None:
         if token.measure:
             assert phrase.value
             if phrase.value.percent and link[:1] == ["of"] and token.measure.unit == "money":
-                sense.over = token.measure
+                sense.over, link, spent = token.measure, [], spent and not firm
+                if spent:
+                    continue
             elif not (is_loose(token) and firm) or token.measure.metric == "margin":
                 sense.term = token
             return
         moves = token.word in MOVES or token.word in COMPARATIVES or token.word == "growth"
         fronted = (token.word == "on" and spent) or (token.word in ("was", "is") and not earlier)
+        fronted |= token.word == "(" and not link and not earlier
         if token.word and not (token.word in _LINKS or moves or fronted):
             return
         link.append(token.word)
@@ -238,7 +241,7 @@ def _is_moving(token: Token) -> bool:
 
 def _is_another_metrics(sense: Sense, mover: Token, passed: Sequence[Token]) -> bool:
     """In "as sales fell, margin was 5%", it was not the margin that fell."""
-    if any(token.word in ("growth", "cagr") for token in passed):
+    if any(token.word in ("growth", "cagr", "fastest", "slowest") for token in passed):
         return True
     term = sense.term
     if not term or term.start < mover.start or term not in passed:

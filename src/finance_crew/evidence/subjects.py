@@ -23,7 +23,8 @@ _FUNCTIONS = {
     **dict.fromkeys(("cagr", "compound", "compounded", "compounding"), "cagr"),
     **dict.fromkeys(("average", "averaged", "averaging"), "mean"),
     **dict.fromkeys(("cumulative", "cumulatively"), "sum"),
-    **{"growth": "growth", "change": "change", "changed": "change"},
+    **dict.fromkeys(("growth", "fastest", "slowest"), "growth"),
+    **{"change": "change", "changed": "change"},
 }
 
 
@@ -67,7 +68,7 @@ def readings(tokens: Sequence[Token], senses: Sequence[Sense], topic: Topic) -> 
         if found and _continues_base(sense, found[-1].sense):
             source = found[-1]
         elif len(found) > 1 and _is_second_of_pair(sense, found[-2].sense):
-            source = found[-2]
+            source = replace(last, subject=replace(last.subject, company=found[-2].subject.company))
         elif not found and sense.phrase.is_against:
             measure = next((s.term.measure for s in senses if s.term), None)
             source = replace(last, subject=replace(last.subject, measure=measure))
@@ -118,8 +119,8 @@ def _reading(sense: Sense, source: Reading) -> Reading:
     phrase, known = sense.phrase, source.subject
     measure, narrowed = sense.term.measure if sense.term else None, sense.narrowed
     inherited, strange = known.measure, sense.strange
-    loose = sense.is_loose and source.sense is not sense and source.sense.term
-    loose = loose and not phrase.has("and", *CLAUSES)
+    same_clause = source.sense is not sense and not phrase.has("and", *CLAUSES)
+    loose = sense.is_loose and same_clause and source.sense.term
     if not measure or (loose and inherited and _restates(measure, inherited)):
         measure = None if phrase.value and (strange or phrase.lead in CAUSE) else inherited
         narrowed, strange = narrowed or source.narrowed, strange or source.strange
@@ -128,12 +129,17 @@ def _reading(sense: Sense, source: Reading) -> Reading:
         measure = guess if guess.metric.endswith("_margin") else measure
     segment = sense.segment or known.segment
     whole = sense.company or (sense.term and sense.term.text.lower().startswith("total"))
+    whole = whole or (phrase.is_against and sense.term)
     if not sense.segment and (whole or phrase.has("total", "overall", "consolidated")):
         segment = None if not sense.over else segment
-    if segment and (sense.over or (phrase.has("share") and phrase.value and phrase.value.percent)):
-        measure = Measure("revenue_share")
-    elif measure:
+    if segment and not measure and not strange and phrase.value:
+        measure = Measure("revenue")
+    if measure:
         measure = _modified(measure, sense)
+    if segment and phrase.value and phrase.value.percent and not sense.is_change:
+        measure = (
+            Measure("revenue_share") if sense.over or measure == Measure("revenue") else measure
+        )
     cited = phrase.value.cited if phrase.value else None
     subject = Subject(sense.company or known.company, measure, segment, cited=cited)
     term = sense.term.text if sense.term else source.term
@@ -188,6 +194,10 @@ def _link_bases(found: Sequence[Reading]) -> None:
             follows = sense.phrase.lead == "to" or index == 1
             if previous and previous.sense.phrase.is_base and follows:
                 reading.base = previous
+            elif previous and sense.is_change and not fresh and not sense.when:
+                # "From $4M to $5M, a rise of 25%"
+                is_from = previous.sense.phrase.is_base and not previous.sense.company
+                reading.base = previous if is_from else previous.base
             continue
         if sense.phrase.is_against or not (sense.term or sense.company):
             for earlier in waiting:
@@ -205,7 +215,7 @@ def _date(found: Sequence[Reading], topic: When) -> None:
         if own and not reading.sense.phrase.is_aside:
             last, stated = when, True
         reading.subject = replace(reading.subject, when=when)
-    mains = {id(reading.base): reading for reading in found if reading.base}
+    mains = {id(reading.base): reading for reading in reversed(found) if reading.base}
     for index, reading in enumerate(found):
         if reading.sense.phrase.is_base:
             _date_base(reading, mains.get(id(reading)) or found[max(0, index - 1)])

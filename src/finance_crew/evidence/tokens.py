@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from decimal import Decimal
 
 from finance_crew.evidence.claims import Name
 from finance_crew.evidence.ledger import CITATION
@@ -14,8 +13,9 @@ from finance_crew.evidence.vocabulary import (
     PLACES,
     is_neutral,
 )
+from finance_crew.language.fractions import find_fractions
 from finance_crew.language.metrics import find_metrics
-from finance_crew.language.numbers import SPELLED, Hedge, Quantity, find_numbers
+from finance_crew.language.numbers import SPELLED, Quantity, find_numbers
 from finance_crew.language.times import When, find_times
 from finance_crew.language.words import INITIALS, Mention, is_ordinary
 
@@ -27,12 +27,6 @@ _SPAN = re.compile(
 _PER_SHARE = re.compile(r"(?i)(?:\b(?:per|a) |/ ?)(?:(?:diluted|basic|common) )*share\b(?! of)")
 #: Verbs whose "up" is no direction.
 _IDIOM = re.compile(r"(?i)\b(?:ma[dk]e|making|makes|rack\w+|add\w*|chalk\w+|end\w*|rang) up\b")
-_FACTORS = {"doubled": 2, "tripled": 3, "quadrupled": 4, "halved": 0.5, "twice": 2}
-_FACTORS |= {"double": 2, "triple": 3, "half": 0.5}
-_FACTOR = re.compile(
-    rf"\b(?:(more|less) than |(?:nearly|almost|roughly|about) )?({'|'.join(_FACTORS)})"
-    r"\b(?!-| digit| down| an?\b)"
-)
 #: What follows a name that is the subject of its sentence.
 ACTS = re.compile(r"(?:['\u2019]s?\b| (?:had|has|\w+ed|made|lost|spent|grew|held|saw)\b|:| \()")
 
@@ -91,18 +85,21 @@ def tokenize(text: str, lexicon: Lexicon, *, title: bool = False) -> list[Token]
         scan.take(*match.span(), Token("", word="reached"))
     for match in _PER_SHARE.finditer(text):
         # Before the metrics, one of which is "diluted shares".
-        if re.search(r"(?:[\d})]|cents|dollars) ?$", text[: match.start()][-9:]):
+        if re.search(
+            r"(?:[\d})]|cents|dollars) ?$", text[max(0, match.start() - 9) : match.start()]
+        ):
             scan.take(*match.span(), Token("", word="per share"))
     for start, end, token in sorted(_terms(text, lexicon), key=lambda term: term[0] - term[1]):
         scan.take(start, end, token)
     for match in _SPAN.finditer(scan.rest()):
         count = match[1].lower()
         scan.take(*match.span(), Token("", span=SPELLED[count] if count.isalpha() else int(count)))
+    for fraction in find_fractions(scan.rest()):
+        scan.take_number(fraction)
     for time in find_times(scan.rest()):
         scan.take(time.start, time.end, Token("", when=time.value))
-    for number in [*find_numbers(scan.rest()), *_factors(scan.rest())]:
-        percent = number.value.kind == "percent"
-        scan.take(number.start, number.end, Token("", quantity=number.value, percent=percent))
+    for number in find_numbers(scan.rest()):
+        scan.take_number(number)
     for match in _PER_SHARE.finditer(scan.rest()):
         scan.take(*match.span(), Token("", word="per share"))
     for match in _WORD.finditer(scan.rest()):
@@ -126,6 +123,10 @@ class _Scan:
     def rest(self) -> str:
         return "".join(self._letters)
 
+    def take_number(self, number: Mention[Quantity]) -> None:
+        percent = number.value.kind == "percent"
+        self.take(number.start, number.end, Token("", quantity=number.value, percent=percent))
+
     def take(self, start: int, end: int, token: Token) -> None:
         if "\0" not in self._letters[start:end]:
             if possessive := re.match(r"['\u2019]s?(?!\w)", self._text[end : end + 3]):
@@ -141,7 +142,9 @@ def _terms(text: str, lexicon: Lexicon) -> Iterable[tuple[int, int, Token]]:
     for segment in lexicon.segments:
         # "Services" is a segment, and so is "services revenue", but "other" is only a word.
         exact = re.escape(segment)
-        any_case = rf"(?i:{exact}(?= (?:revenue|sales|segment))|(?<=from ){exact})"
+        any_case = (
+            rf"(?i:{exact}(?= (?:revenue|sales|segment|business|division))|(?<=from ){exact})"
+        )
         pattern = rf"(?<!\w)(?:{exact}|{any_case})(?!\w)"
         yield from ((*m.span(), Token("", segment=segment)) for m in re.finditer(pattern, text))
     for words, metric in lexicon.labels.items():
@@ -151,14 +154,6 @@ def _terms(text: str, lexicon: Lexicon) -> Iterable[tuple[int, int, Token]]:
         yield found.start, found.end, Token("", measure=measure_of(found.value))
     for metric, phrase in METRIC_PHRASES.items():
         yield from ((*m.span(), Token("", measure=Measure(metric))) for m in phrase.finditer(text))
-
-
-def _factors(text: str) -> Iterable[Mention[Quantity]]:
-    for match in _FACTOR.finditer(text):
-        below = (match[1] == "less") != (match[2] == "halved")
-        hedge: Hedge = "about" if not match[1] else "below" if below else "above"
-        factor = Decimal(_FACTORS[match[2]])
-        yield Mention(*match.span(), Quantity(factor, factor / 5, "multiple", hedge=hedge))
 
 
 def _with_strangers(text: str, tokens: list[Token], title: bool) -> list[Token]:
@@ -193,7 +188,9 @@ def _is_stranger(text: str, token: Token, opens: bool, title: bool) -> bool:
         return True
     if opens:
         return (
-            not is_ordinary(word) and not re.search("(ly|ing|ed)$", word) and text[end:][:1] != ","
+            not is_ordinary(word)
+            and not re.search("(ly|ing|ed)$", word)
+            and text[end : end + 1] != ","
         )
     return not title and not is_ordinary(word)
 

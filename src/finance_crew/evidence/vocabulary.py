@@ -18,12 +18,17 @@ def _signs(plus: frozenset[str], minus: frozenset[str]) -> dict[str, int]:
 
 
 JUDGEMENTS = _signs(_words("better"), _words("worse"))
-MOVES = _signs(_words("up"), _words("down")) | JUDGEMENTS
 COMPARATIVES = _signs(_words("more"), _words("less"))
+MOVES = _signs(_words("up", "better"), _words("down", "worse"))
+MOVES = {word: sign for word, sign in MOVES.items() if word not in COMPARATIVES}
+FLAT = _words("flat")
 OUTDOING = _signs(_words("ahead"), _words("behind"))
 SUPERLATIVES = _signs(_words("highest"), _words("lowest"))
 SIGNS = _signs(_words("positive"), _words("negative"))
 FORECAST = _words("forecast")
+MODALS = _words("modals")
+SUPPOSING = _words("supposing")
+REPORTING = _words("reporting")
 DENIAL = _words("denial")
 NARROWING = _words("narrowing")
 RELATING = _words("relating")
@@ -36,8 +41,9 @@ METRIC_PHRASES = {
     for name, pattern in _LISTS["metrics"].items()
 }
 
-_NEUTRAL = _words("neutral", "denial", "relating").union(
-    MOVES, COMPARATIVES, OUTDOING, SUPERLATIVES, SIGNS, CAUSE, FORECAST - {"target"}
+_ALSO_NAMES = {"target", "gap"}
+_NEUTRAL = _words("neutral", "denial", "modals", "supposing").union(
+    MOVES, COMPARATIVES, OUTDOING, SUPERLATIVES, SIGNS, CAUSE, (FORECAST | RELATING) - _ALSO_NAMES
 )
 
 

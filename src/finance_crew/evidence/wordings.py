@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from decimal import Decimal
 from itertools import takewhile
 
 from finance_crew.evidence.claims import Claim, Rank, Subject
@@ -13,18 +14,24 @@ from finance_crew.evidence.tokens import Token
 from finance_crew.evidence.vocabulary import (
     BURDENS,
     COMPARATIVES,
+    FLAT,
     JUDGEMENTS,
     MOVES,
     OUTDOING,
     SIGNS,
     SUPERLATIVES,
 )
+from finance_crew.finance.periods import Period
+from finance_crew.language.numbers import Quantity
+from finance_crew.language.times import When
 
 _PLACES = {"second": 2, "third": 3, "fourth": 4, "fifth": 5}
 _PARTS = re.compile(r"(product|segment|region|categor|line|business|market|geograph|source)\w*")
 _OWN_PAST = frozenset("its their our since ever history record all-time".split())
 _OPEN_FIELD = frozenset("world industry sector market country global nation's world's".split())
 _REACH = 7
+#: "Flat" allows for two percent either way.
+_NO_CHANGE = Quantity(Decimal(0), Decimal("0.04"), "percent")
 
 
 def worded_claims(reading: Reading, base: Subject | None) -> Iterator[Claim]:
@@ -35,10 +42,10 @@ def worded_claims(reading: Reading, base: Subject | None) -> Iterator[Claim]:
         previous = tokens[index - 1].word if index else ""
         if place := _place(tokens, index, reading):
             yield from _ranking(reading, index, place)
-        elif token.word in MOVES and token is not sense.mover and previous not in ("to", *MOVES):
+        elif _is_movement(token, previous, reading):
             if not _compares_growth(reading) and (term := _tied(tokens, index)):
                 moved = True
-                yield _trend(reading, token, term, base)
+                yield from _each_year(_trend(reading, token, term, base), reading)
         elif token.measure and not sense.phrase.value and (sign := _result(tokens, index)):
             subject = replace(reading.subject, measure=token.measure)
             yield Claim(token.text, subject, sign=sign, obstacle=_obstacle(tokens, token))
@@ -85,7 +92,29 @@ def _trend(reading: Reading, mover: Token, term: Token, base: Subject | None) ->
         base = None
     words = " ".join(token.text for token in sorted((term, mover), key=lambda t: t.start))
     claim = Claim(words, subject, base=base, term=term.text, obstacle=_obstacle(tokens, term))
+    if mover.word in FLAT:
+        return replace(claim, quantity=_NO_CHANGE, is_change=True)
     return replace(claim, direction=direction_of(mover.word, claim))
+
+
+def _is_movement(token: Token, previous: str, reading: Reading) -> bool:
+    if token.word in COMPARATIVES:  # "Saw lower revenue", with nothing else to compare with
+        return previous in ("saw", "reported", "posted") and not reading.base
+    unclaimed = token is not reading.sense.mover and previous not in ("to", *MOVES)
+    return token.word in FLAT or (token.word in MOVES and unclaimed)
+
+
+def _each_year(claim: Claim, reading: Reading) -> Iterator[Claim]:
+    """ "Rose every year from 2021 to 2025" is four claims."""
+    if not reading.sense.phrase.has("every", "each", "consecutive", "straight"):
+        yield claim
+        return
+    last, first = claim.subject.when.period, claim.base.when.period if claim.base else None
+    if not (first and last and first.kind == last.kind == "year"):
+        yield replace(claim, obstacle="it does not say over which years")
+        return
+    for year in range(first.year + 1, last.year + 1):
+        yield replace(claim, subject=replace(claim.subject, when=When(Period(year))), base=None)
 
 
 def _compares_growth(reading: Reading) -> bool:

@@ -53,7 +53,7 @@ _NUMBER = re.compile(
     (?:(?<![a-z])(?P<prefix>(?-i:{_PREFIX}))\ ?(?P<late_sign>{_MINUS}|\()?|(?<![\w.]))
     (?:(?P<digits>\d{{1,3}}(?:[,\u202f\u2009]\d{{3}}){{1,6}}(?!\d)(?:\.\d{{1,20}})?
                  |\d+(?:\.\d{{1,20}})?|\.\d{{1,20}})
-      |(?P<spelled>(?:{_WORD})(?:[\ -](?:{_WORD}|hundred)){{0,3}})
+      |(?P<spelled>(?:{_WORD})(?:[\ -](?:{_WORD}|hundred)){{0,3}}|a(?=\ \w+illion))
         (?=\ (?:[mb]illion|trillion|per\ ?cent|basis|cents|dollars)))
     (?P<close>\))?
     (?:[\ -]?(?P<scale>{_SCALE})\b(?![&'\u2019]))?
@@ -182,7 +182,7 @@ def _currency(written: str | None) -> str | None:
 def _spelled(words: str) -> str:
     total = 0
     for word in re.split("[ -]", words.lower()):
-        total = total * 100 if word == "hundred" else total + SPELLED[word]
+        total = total * 100 if word == "hundred" else total + SPELLED.get(word, 1)
     return str(total)
 
 

@@ -14,6 +14,7 @@ from finance_crew.language.words import Mention, blanked
 
 #: A 52-week year ends within these days of the month's end that people name for it.
 DAYS_OFF = 6
+MAX_QUARTERS = 400
 
 _MONTHS = [name.lower() for name in calendar.month_abbr]
 _MONTH = (
@@ -77,7 +78,8 @@ class When:
         return bool(self.period or self.days)
 
     def back(self, quarters: int) -> "When":
-        return replace(self, quarters_back=self.quarters_back + quarters)
+        total = max(-MAX_QUARTERS, min(self.quarters_back + quarters, MAX_QUARTERS))
+        return replace(self, quarters_back=total)
 
     def shifted(self, period: Period) -> Period:
         """The period that lies `quarters_back` before this one."""

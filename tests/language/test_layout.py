@@ -1,0 +1,40 @@
+import pytest
+
+from finance_crew.language.layout import pieces, unstyled
+
+
+def cut(text):
+    return [(piece.role, text[piece.start : piece.end]) for piece in pieces(text)]
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "Apple Inc. (AAPL) earned $6.08 in the U.S. Virgin Islands, vs. Ford.",
+        'It said "Sales rose. Costs fell." {P1}',
+        "Sales were $5\nmillion on Sept. 28.",
+    ],
+)
+def test_a_sentence_stays_whole(sentence):
+    assert cut(f"{sentence} Next.") == [("sentence", sentence), ("sentence", "Next.")]
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_markdown_is_cut_by_its_structure(newline):
+    text = "# Title\n\n1. One. Two.\n- Three\n\n| A | B |\n|---|---|\n| 1 | 2 |\n\nX: 1\nY: 2"
+    assert cut(text.replace("\n", newline)) == [
+        ("heading", "Title"),
+        ("item", "One."),
+        ("item", "Two."),
+        ("item", "Three"),
+        ("header", "| A | B |"),
+        ("row", "| 1 | 2 |"),
+        ("sentence", "X: 1"),
+        ("sentence", "Y: 2"),
+    ]
+
+
+def test_styling_is_dropped():
+    assert unstyled("**Apple**'s [sales](https://a.example/1) were _\\$5_[1]") == (
+        "Apple's sales were $5"
+    )
