@@ -21,7 +21,8 @@ financial_research:
 web_research:
   agent: web_researcher
   description: >
-    Research news, websites and explanations that figures cannot give. Question: {question}
+    Research what figures cannot say, in the news, on websites, in the text of filings and in the
+    user's own notes. Question: {question}
   expected_output: One line on what you found. The passages are saved for the writer.
   async_execution: true
   human_input: true

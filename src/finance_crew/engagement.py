@@ -1,17 +1,8 @@
 """Running the crew on one question, and turning what it leaves into a report."""
 
-import io
-import logging
-import os
 import sys
-import tempfile
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
 from datetime import date
-
-from crewai.core.providers.human_input import reset_provider, set_provider
-from crewai.events import crewai_event_bus
 
 from finance_crew.crew import FinanceCrew
 from finance_crew.errors import FinanceCrewError
@@ -20,6 +11,7 @@ from finance_crew.evidence.ledger import Note
 from finance_crew.market.market import Market
 from finance_crew.orchestration.assignment import Assignment
 from finance_crew.orchestration.config import CrewConfig
+from finance_crew.orchestration.containment import contained
 from finance_crew.orchestration.memory import CrewMemory
 from finance_crew.orchestration.review import Review
 from finance_crew.orchestration.tasks import NEED
@@ -46,7 +38,7 @@ def engage(
     assignment = Assignment(heading.question, config, workspace, model, review)
     memory = _memory(assignment)
     team = FinanceCrew(assignment, memory)
-    with _contained(Review(assignment, terminal)):
+    with contained(Review(assignment, terminal)):
         draft = _rounds(team)
 
     # Whatever the YAML says about guardrails, nothing unchecked goes further than this.
@@ -89,23 +81,3 @@ def _memory(assignment: Assignment) -> CrewMemory | None:
         workspace.ledger.add_note(note)
         workspace.progress(note.text)
         return None
-
-
-@contextmanager
-def _contained(review: Review) -> Iterator[None]:
-    """Keep CrewAI's panels off the report, its logs (which can quote keys) off the terminal, and
-    its scratch files out of the user's folders."""
-    provider = set_provider(review)
-    logging.disable(logging.CRITICAL)
-    with (
-        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch,
-        redirect_stdout(io.StringIO()),
-    ):
-        os.environ["CREWAI_STORAGE_DIR"] = scratch
-        try:
-            yield
-        finally:
-            crewai_event_bus.flush()
-            del os.environ["CREWAI_STORAGE_DIR"]
-            logging.disable(logging.NOTSET)
-            reset_provider(provider)

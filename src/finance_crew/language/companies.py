@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from finance_crew.errors import Unavailable
 from finance_crew.language.metrics import NOT_METRICS, find_metrics
 from finance_crew.language.periods import find_periods
-from finance_crew.language.words import INITIALS, Mention, blanked, is_ordinary, is_plain
+from finance_crew.language.words import INITIALS, READ, Mention, blanked, is_ordinary, is_plain
 from finance_crew.market.companies import AmbiguousCompany, Companies
 from finance_crew.market.directory import Company
 from finance_crew.market.names import LEGAL_FORMS, name_key, name_words
@@ -20,7 +20,6 @@ _TOKEN = re.compile(r"CIK\W{0,2}\d+|\$?\w+(?:[.&'\u2019-]\w+)*|&")
 _POSSESSIVE = re.compile(r"['\u2019]s$", re.IGNORECASE)
 _LINKS = ("and", "&", "of", "the", "de", "for")
 _JOINED = re.compile(r"(?i)(['\u2019]s)?[\s,]*(,|and|or|vs\.?|versus|with|to|against|than)\s*")
-_NOT_WORD = "\0"
 
 Named = Company | Unavailable
 
@@ -42,6 +41,18 @@ def find_companies(text: str, companies: Companies) -> list[Mention[Named]]:
     return [replace(m, value=_in_context(m.value, sics)) for m in found]
 
 
+def is_a_subject(text: str, unknown: Mention[Named], found: Sequence[Mention[Named]]) -> bool:
+    """Whether an unknown name stands where a company would, unlike a product's or a person's."""
+    marked = re.search(r"['\u2019]s$|^\$|\.\w", text[unknown.start : unknown.end])
+    ambiguous = isinstance(unknown.value, AmbiguousCompany)
+    return bool(not found or marked or ambiguous or _is_joined(text, unknown, found))
+
+
+def _is_joined(text: str, mention: Mention[Named], others: Sequence[Mention[Named]]) -> bool:
+    between = (text[min(mention.end, m.end) : max(mention.start, m.start)] for m in others)
+    return any(map(_JOINED.fullmatch, between))
+
+
 def _in_context(named: Named, sics: set[str]) -> Named:
     """Beside Delta, "United" is the one that is an airline."""
     if isinstance(named, AmbiguousCompany):
@@ -59,11 +70,12 @@ class _Scan:
             *find_metrics(text),
             *find_periods(text),
             *NOT_METRICS.finditer(text),
-            fill=_NOT_WORD,
+            fill=READ,
         )
         matches = list(_TOKEN.finditer(text))
         plain = [match[0] for match in matches[1:] if is_plain(match[0])]
-        self._cased = sum(word.islower() for word in plain) * 2 >= len(plain)
+        # In a headline, or with caps lock on, capitals say nothing.
+        self._cased = not plain or any(word.islower() for word in plain)
         self._tokens = [self._token(match) for match in matches]
 
     def mentions(self) -> list[Mention[Named]]:
@@ -198,10 +210,7 @@ class _Scan:
             self._terms[mention.end :].split()[0].strip("?.,")
         ):
             return False
-        return not found or any(
-            _JOINED.fullmatch(self._text[min(mention.end, m.end) : max(mention.start, m.start)])
-            for m in found
-        )
+        return not found or _is_joined(self._text, mention, found)
 
     def _spellings(self, words: Sequence[_Token]) -> list[str]:
         """As written, for "McDonald's", and then without a possessive."""
@@ -209,7 +218,7 @@ class _Scan:
         return list(dict.fromkeys([text, _POSSESSIVE.sub("", text)]))
 
     def _is_term(self, token: _Token) -> bool:
-        return self._terms[token.start] == _NOT_WORD
+        return self._terms[token.start] == READ
 
     def _by_name(self, text: str) -> Named | None:
         try:

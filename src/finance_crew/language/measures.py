@@ -7,10 +7,7 @@ from dataclasses import dataclass, field
 from finance_crew.finance import bundles
 from finance_crew.finance.catalogue import METRICS, ingredients, read_metric
 from finance_crew.language.metrics import find_metrics
-from finance_crew.language.words import Mention, blanked, is_plain
-
-#: Stands in for each letter of a company or a period that has already been read.
-READ = "\0"
+from finance_crew.language.words import READ, Mention, blanked, is_plain
 
 THEMES = {
     r"margins?": bundles.MARGINS,
@@ -33,18 +30,18 @@ BROAD_THEMES = {
     r"(bigg|larg|small)(er|est)": ["revenue"],
     r"earn(ed)?|(make|made|lose|lost)( money)?": ["net_income"],
 }
-_SHARE_OF = re.compile(
-    r"\s*(as an? (%|percent|percentage|share|proportion|fraction) of|(% |percent )of)( its| total)*\s*"
-)
-_RATIO_TO = re.compile(r"[\s-]*(to|/|divided by|relative to)( its| total)*[\s-]*")
+_ITS = r"( its| their| total)*[\s-]*"
+_SHARE_OF = re.compile(rf"\s*(as an? )?(%|percent|percentage|share|proportion|fraction) of{_ITS}")
+_RATIO_TO = re.compile(rf"([\s-]*(to|/|divided by)|[a-z ]*relative to){_ITS}")
 _MARGIN = re.compile(r"[\s%]*margins?\b")
 _PER_SHARE = re.compile(r"\s*per (diluted )?share\b")
+#: The first of "gross and operating margins".
+_SHARING = re.compile(r"(?i)\b(gross|operating|net|ebitda)(?=(,| and|, and)( \w+,?){1,4} margins?)")
 _BEFORE = re.compile(r"(?:(?<![\w'\u2019])[\w.&-]*\w\.? +){1,3}$")
-_AFTER = re.compile(
-    r" +(?:(?:from|in|per|excluding|ex|for|of|on|before|after) +(?:its +|the +)?(?P<word>[a-z][\w-]*)"
-    r"|(?P<noun>guidance|forecasts?|estimates?|outlook|target|matur\w+|rating|yield|mix))",
-    re.IGNORECASE,
-)
+_NAME = r"(?P<name>[A-Za-z][\w.-]*(?: [A-Z]\w*){0,2})"
+_AFTER = re.compile(rf" +(?:(?:from|in|per|for|of|on|before|after) +(?:its +|the +)?)?{_NAME}")
+#: "How much revenue did Apple get from services?"
+_ORIGIN = re.compile(rf"[^?.,\0]*\0+[^?.,\0]* (?:from|in) +(?:its +|the +)?{_NAME}")
 
 
 @dataclass
@@ -58,10 +55,14 @@ class Measures:
     #: The question with all of these blanked out.
     rest: str = ""
 
+    def __bool__(self) -> bool:
+        return bool(self.named or self.themed or self.narrowed)
+
 
 def read_measures(text: str) -> Measures:
     """`text` has its companies and periods filled with `READ`."""
-    mentions = _combined(text, find_metrics(text))
+    shared = [Mention(*m.span(), f"{m[0].lower()}_margin") for m in _SHARING.finditer(text)]
+    mentions = [*shared, *_combined(text, find_metrics(blanked(text, *shared)))]
     measures = Measures(rest=blanked(text, *mentions, fill=READ))
     for mention in mentions:
         if phrase := _narrowed(measures.rest, text, mention):
@@ -71,9 +72,7 @@ def read_measures(text: str) -> Measures:
     for pattern, metrics in THEMES.items():
         if match := re.search(rf"(?i)\b({pattern})\b", measures.rest):
             theme = Mention(*match.span(), metrics[0])
-            if phrase := _narrowed(
-                measures.rest, text, theme, allowed=("gross", "operating", "net")
-            ):
+            if phrase := _narrowed(measures.rest, text, theme):
                 measures.narrowed.append((metrics[0], phrase))
             else:
                 measures.themed += metrics
@@ -85,12 +84,12 @@ def broad_theme(text: str) -> list[str]:
     return next(found, [])
 
 
-def fits_definition(definition: str, metric: str) -> bool:
-    """Whether the asker's own definition of a metric uses what the catalogue's does."""
-    used = ingredients(metric)
-    theirs = {mention.value for mention in find_metrics(definition)}
+def fits_definition(definition: str, metrics: Sequence[str]) -> bool:
+    """Whether the asker's own definition uses what the catalogue's do. If not, ours is wrong."""
+    used = set[str]().union(*map(ingredients, metrics))
+    theirs = {mention.value for mention in find_metrics(definition)} - set(metrics)
     averages = any("avg(" in (METRICS[name].formula or "") for name in used & METRICS.keys())
-    return theirs <= {metric} or (theirs <= used and averages == ("average" in definition.lower()))
+    return not theirs or (theirs <= used and averages == ("average" in definition.lower()))
 
 
 def _combined(text: str, mentions: Sequence[Mention[str]]) -> list[Mention[str]]:
@@ -102,7 +101,7 @@ def _combined(text: str, mentions: Sequence[Mention[str]]) -> list[Mention[str]]
         between = lowered[combined[-1].end : start].replace(READ, "") if combined else "."
         if METRICS[metric].unit == "money":
             is_ratio = _RATIO_TO.fullmatch(between) and (
-                "to" not in between.split() or re.search(r"\bratio", lowered)
+                between.strip() != "to" or re.search(r"\bratio", lowered)
             )
             if is_ratio or _SHARE_OF.fullmatch(between):
                 above = combined.pop()
@@ -120,25 +119,26 @@ def _ratio(above: str, below: str, percent: bool) -> str:
     return known if known in METRICS else read_metric(f"({above}) / {below}{' * 100%' * percent}")
 
 
-def _narrowed(
-    rest: str, text: str, mention: Mention[str], allowed: Sequence[str] = ()
-) -> str | None:
+def _narrowed(rest: str, text: str, mention: Mention[str]) -> str | None:
     """The phrase, if words beside a metric make it some other figure."""
     start, end = mention.start, mention.end
     if before := _BEFORE.search(rest, max(0, start - 80), start):
         for word in reversed(list(re.finditer(r"\S+", before[0]))):
-            if word[0].lower() in (*allowed, "net") or _is_harmless(word[0]):
+            if word[0].lower() == "net" or word[0].endswith(".") or _is_harmless(word[0]):
                 break
             start = before.start() + word.start()
     after = _AFTER.match(rest, end)
-    if after and (after["noun"] or not _is_harmless(after["word"])):
+    if after and not _is_harmless(after["name"]):
         end = after.end()
+    elif (
+        mention.value == "revenue"
+        and (origin := _ORIGIN.match(rest, end))
+        and not _is_harmless(origin["name"])
+    ):
+        return f"{text[start:end]} from {origin['name']}"
     return text[start:end] if (start, end) != (mention.start, mention.end) else None
 
 
-def _is_harmless(word: str) -> bool:
-    if word in ("US", "U.S.") or word.lower().startswith("non"):
-        return False
-    sentence_end = word.endswith(".")
-    parts = re.findall(r"[A-Za-z]+", word)
-    return sentence_end or all(is_plain(p) or p.lower() in ("ttm", "ltm", "y", "yr") for p in parts)
+def _is_harmless(words: str) -> bool:
+    parts = re.findall(r"[A-Za-z]+", words)
+    return "US" not in words.replace(".", "").split() and all(map(is_plain, parts))

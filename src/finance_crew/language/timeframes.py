@@ -1,19 +1,25 @@
 """Which periods a question asks about."""
 
+import datetime
 import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 
+from finance_crew.errors import NoData, Unavailable
 from finance_crew.finance.periods import MAX_PERIODS, Kind, Period, Timeframe
 from finance_crew.language.periods import find_periods
-from finance_crew.language.words import Mention
+from finance_crew.language.words import READ, Mention, blanked
+from finance_crew.market.books import Books
 
 #: How many years or quarters a trend shows when the question does not say.
-TREND = {"year": 5, "quarter": 8}
+TREND = {"year": 5, "ttm": 5, "quarter": 8}
 
 _NUMBERS = "one two three four five six seven eight nine ten eleven twelve".split()
 _COUNTS = {word: n for n, word in enumerate(_NUMBERS, start=1)} | {"couple of": 2, "twenty": 20}
 _COUNT = rf"(?P<count>\d{{1,3}}|{'|'.join(_COUNTS)})"
 _LENGTH = re.compile(
-    rf"\b{_COUNT}[\s-]*(?:(?:most )?recent |fiscal |full |financial )*(?P<unit>year|yr|y\b|quarter)s?"
+    rf"\b{_COUNT}[\s-]*(?:(?:most )?recent |fiscal |full |financial )*(?:year|yr|y\b|quarter)s?"
     r"(?P<ago> ago| earlier)?|\bdecade\b",
     re.IGNORECASE,
 )
@@ -24,43 +30,106 @@ _TREND = re.compile(
     r"|(by|each|per|every) (year|quarter)|trajectory|evolv\w+|consistent\w*)\b"
 )
 _THROUGH = re.compile(r"(?i)\s*(-|\u2013|\u2014|to|through|thru|until)\s*")
-#: Dates and parts of years that no fiscal period matches.
-UNREADABLE = re.compile(
-    r"(?i)\b(h[12]|(first|second) half|(six|nine|6|9)[\s-]months|year[\s-]to[\s-]date|ytd"
-    r"|calendar( year)?|cy ?\d\d+|next (year|quarter)|q[1-4]|[1-4]q"
-    r"|(first|second|third|fourth) quarter)\b"
+_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()
+_MONTH = rf"(?P<month>{'|'.join(_MONTHS)})[a-z]*\.?"
+_DATE = re.compile(
+    rf"\b(?:(?:(?P<day_first>\d\d?)(?:st|nd|rd|th)? )?{_MONTH} "
+    r"(?:(?P<day>\d\d?)(?:st|nd|rd|th)?,? )?"
+    r"(?P<year>\d{4})|(?P<iso>\d{4}-\d\d-\d\d))\b",
+    re.IGNORECASE,
 )
+#: Stretches of time that are no fiscal period, or that name no year.
+_UNREADABLE = re.compile(
+    r"(?i)\b(h[12]|(first|second) half|(six|nine|6|9)[\s-]months|year[\s-]to[\s-]date|ytd"
+    r"|calendar( year)?|cy ?\d\d+|next (year|quarter)|q[1-4]|[1-4]q|\d\d?/\d\d?/"
+    r"|(first|second|third|fourth) quarter)(\b|(?<=/))"
+)
+#: How far a date that someone types may lie from the end of the period that they mean.
+NEAR_DAYS = 20
 
 
-def read_timeframes(text: str, *, changes: bool) -> tuple[list[Timeframe], list[Mention[Period]]]:
-    """The timeframes, and the periods named. Where it `changes`, three years span four periods."""
-    named = find_periods(text)
+def read_timeframes(text: str, books: Sequence[Books], *, changes: bool) -> list[Timeframe]:
+    """Where a question is about `changes`, three years span four periods.
+
+    Raises `NoData` with the words that name no period of the first of these companies.
+    """
+    if unreadable := _UNREADABLE.search(without_periods(text)):
+        raise NoData(f"{unreadable[0]}, which is no fiscal period such as FY2024 or 2024Q3")
+    dates = list(_DATE.finditer(text))
+    named = find_periods(blanked(text, *dates))
+    named += [Mention(*date.span(), _ending_on(date, text, books[0])) for date in dates if books]
+    named.sort(key=lambda mention: mention.start)
     length = _LENGTH.search(text)
     count = _count(length) if length else 0
     if not named:
-        kind: Kind = "quarter" if _QUARTERLY.search(text) else "year"
-        if _TRAILING.search(text):
-            return [Timeframe("ttm")], named
-        if not count and (_TREND.search(text) or "quarterly" in text.lower()):
-            return [Timeframe(kind, None, TREND[kind])], named
-        more = changes or bool(length and length["ago"])
-        return [Timeframe(kind, None, min(count + more, MAX_PERIODS) or 1)], named
-    periods = list(dict.fromkeys(mention.value for mention in named))
+        return [_recent(text, count + bool(count and (changes or (length and length["ago"]))))]
+    periods = sorted({mention.value for mention in named})
+    if len(periods) == 1 and _is_open_ended(text, named[0]):
+        return [_since(periods[0], books)]
     if len(periods) == 1:
-        return [_around(text, named[0], count + (changes and count > 0))], named
+        return [_around(text, named[0], count + (changes and count > 0))]
     through = _THROUGH.fullmatch(text[named[0].end : named[1].start]) or "between" in text.lower()
     if len({period.kind for period in periods}) == 1 and (through or changes):
-        whole = Timeframe.between(min(periods), max(periods))
-        if whole.count <= MAX_PERIODS:
-            return [whole], named
-    return [Timeframe(period.kind, period) for period in sorted(periods)], named
+        return [_capped(Timeframe.between(periods[0], periods[-1]))]
+    return [Timeframe(period.kind, period) for period in periods]
 
 
-def is_since(text: str, mention: Mention[Period]) -> bool:
-    """Whether a period opens a range that runs to the latest: "since 2020"."""
+def without_periods(text: str) -> str:
+    text = blanked(text, *_DATE.finditer(text), fill=READ)
+    return blanked(text, *find_periods(text), fill=READ)
+
+
+def _recent(text: str, count: int) -> Timeframe:
+    if _TRAILING.search(text):
+        return Timeframe("ttm")
+    kind: Kind = "quarter" if _QUARTERLY.search(text) else "year"
+    if (
+        kind == "quarter"
+        and (length := _LENGTH.search(text))
+        and "quarter" not in length[0].lower()
+    ):
+        count *= 4
+    if not count and (_TREND.search(text) or re.search(r"(?i)(?<!st )(?<!nt )quarterly", text)):
+        count = TREND[kind]
+    return _capped(Timeframe(kind, None, count or 1))
+
+
+def _ending_on(date: re.Match[str], text: str, books: Books) -> Period:
+    """Home Depot's year that ended in February 2025 is its fiscal 2024."""
+    with suppress(ValueError, Unavailable):
+        if date["iso"]:
+            day = datetime.date.fromisoformat(date["iso"])
+        else:
+            month = _MONTHS.index(date["month"].lower()) + 1
+            day = datetime.date(
+                int(date["year"]), month, int(date["day"] or date["day_first"] or 20)
+            )
+        kinds: list[Kind] = (
+            ["quarter"] if re.search("(?i)quarter|three months", text) else ["year", "quarter"]
+        )
+        for kind in kinds:
+            for period, end in books.statements.ends(kind).items():
+                if abs((end - day).days) <= NEAR_DAYS:
+                    return period
+    raise NoData(f"{date[0]}, when no fiscal period at hand ended")
+
+
+def _is_open_ended(text: str, mention: Mention[Period]) -> bool:
     before, after = text[: mention.start].lower(), text[mention.end :].lower()
-    open_ended = re.match(r"\s*(onwards?|on\b|(to|until|through) (now|today|date|the))", after)
-    return before.rstrip().endswith("since") or bool(open_ended)
+    onwards = re.match(r"\s*(onwards?|(to|until|through) (now|today|date|the))", after)
+    return before.rstrip().endswith("since") or bool(onwards)
+
+
+def _since(first: Period, books: Sequence[Books]) -> Timeframe:
+    latest = [first]
+    for own in books:
+        with suppress(Unavailable):
+            latest.append(own.statements.latest(first.kind))
+    return _capped(Timeframe.between(first, max(latest)))
+
+
+def _capped(timeframe: Timeframe) -> Timeframe:
+    return replace(timeframe, count=min(timeframe.count, MAX_PERIODS))
 
 
 def _around(text: str, mention: Mention[Period], count: int) -> Timeframe:
@@ -72,7 +141,7 @@ def _around(text: str, mention: Mention[Period], count: int) -> Timeframe:
         period = period.twelve_months()
     if not count and _TREND.search(rest):
         count = TREND["year"]
-    return Timeframe(period.kind, period, min(count, MAX_PERIODS) or 1)
+    return _capped(Timeframe(period.kind, period, count or 1))
 
 
 def _count(length: re.Match[str]) -> int:

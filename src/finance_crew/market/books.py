@@ -86,7 +86,8 @@ class Books:
             isinstance(result, Figure)
             and (age := (self._today - end).days) > STALE_DAYS[period.kind]
         ):
-            note = f"the latest {period.kind.replace('ttm', 'quarter')} at hand ended {age // 30} months ago"
+            kind = "year" if period.kind == "year" else "quarter"
+            note = f"the latest {kind} at hand ended {age * 12 // 365} months ago"
             return replace(result, notes=(*result.notes, note))
         return result
 

@@ -140,7 +140,8 @@ class Directory:
 
     def _by_name(self, condition: str, *parameters: object) -> list[Company]:
         return self._select(
-            f"companies c WHERE cik IN (SELECT cik FROM names WHERE {condition}) ORDER BY rank, cik",
+            f"companies c WHERE cik IN (SELECT cik FROM names WHERE {condition}) "
+            "ORDER BY rank, cik",
             *parameters,
         )
 

@@ -46,12 +46,18 @@ def revenue(choices: Tier, tagged: Tagged) -> Reading | None:
     totals = {check.value for check in _readings(REVENUE_CHECKS, tagged)}
     readings = list(_readings(choices, tagged))
     top = max((reading.value for reading in readings), default=0)
+    # A sliver, such as the interest that a non-bank tags, is no candidate however it adds up.
+    sizeable = [reading for reading in readings if reading.value * 3 > top] or readings
     return max(
-        readings,
-        # The interest that a non-bank tags is a sliver, and confirms nothing.
-        key=lambda reading: (reading.value in totals and reading.value * 3 > top, reading.value),
+        sizeable,
+        key=lambda r: (r.value in totals, not is_round(r.value), r.value),
         default=None,
     )
+
+
+def is_round(value: Decimal) -> bool:
+    """Whether an amount looks like "$5.5 billion" in a sentence, not a line of a statement."""
+    return value != 0 and value % 10**8 == 0 and len(value.normalize().as_tuple().digits) <= 3
 
 
 def _readings(choices: Tier, tagged: Tagged) -> Iterable[Reading]:

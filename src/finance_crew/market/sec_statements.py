@@ -47,12 +47,13 @@ class SecStatements:
             return self._cover(metric, period, span.end)
         for method in _methods(metric):
             if metric.section == "balance":
-                figure = _latest(self._versions(metric, method, Span(None, span.end), period))
+                figure = self._balance(metric, method, Span(None, span.end), period)
             elif period.kind == "ttm":
                 figure = self._trailing(metric, method, period)
+            elif period.kind == "quarter":
+                figure = self._quarter(metric, method, span, period)
             else:
                 figure = _latest(self._versions(metric, method, span, period))
-                figure = figure or self._quarter_by_difference(metric, method, period)
             if figure:
                 return figure
         if period.kind == "quarter" and metric.unit in ("per_share", "shares"):
@@ -76,13 +77,26 @@ class SecStatements:
         )
         return self._versions(metric, method, span, name) if span else []
 
-    def _quarter_by_difference(
-        self, metric: Metric, method: Method, period: Period
+    def _balance(
+        self, metric: Metric, method: Method, moment: Span, period: Period
     ) -> Figure | None:
-        if period.kind != "quarter" or period.quarter == 1 or metric.unit != "money":
-            return None
+        """From a whole balance sheet, so that its lines are on one basis.
+
+        Later reports repeat equity alone, restated, in their statement of its changes.
+        """
+        versions = self._versions(metric, method, moment, period)
+        whole = {filing.filed for filing in self._facts.by_filing(["Assets"], moment)}
+        return _latest([figure for figure in versions if figure.source.filed in whole] or versions)
+
+    def _quarter(self, metric: Metric, method: Method, span: Span, period: Period) -> Figure | None:
+        reported = self._versions(metric, method, span, period)
+        if period.quarter == 1 or metric.unit != "money":
+            return _latest(reported)
         through, before = (self._year_to_date(metric, method, period.back(n)) for n in (0, 1))
-        return _derived(period, [(1, through), (-1, before)])
+        if any(figure.value for figure in before):
+            # Some reports tag the whole year's figure with the last quarter's dates.
+            reported = [f for f in reported if all(f.value != whole.value for whole in through)]
+        return _latest(reported) or _derived(period, [(1, through), (-1, before)])
 
     def _trailing(self, metric: Metric, method: Method, period: Period) -> Figure | None:
         if period.quarter == 4:
@@ -167,14 +181,8 @@ def _latest(versions: Sequence[Figure]) -> Figure | None:
 
 def _echoes(later: Figure, earlier: Figure) -> bool:
     """Prose in a later report says "$5.5 billion" for a figure that was 5,471 million."""
-    rounded = later.value.normalize().as_tuple()
-    assert isinstance(rounded.exponent, int)
-    return (
-        later.value != earlier.value
-        and rounded.exponent >= 8
-        and len(rounded.digits) <= 3
-        and round(earlier.value, -rounded.exponent) == later.value
-    )
+    near = abs(later.value - earlier.value) <= 5 * 10**7
+    return near and readings.is_round(later.value) and not readings.is_round(earlier.value)
 
 
 def _derived(period: Period, terms: Sequence[tuple[int, Sequence[Figure]]]) -> Figure | None:

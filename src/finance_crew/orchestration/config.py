@@ -31,6 +31,7 @@ class AgentSpec(BaseModel):
     backstory: Text
     llm: Text | None = None
     temperature: float | None = Field(None, ge=0, le=2)
+    max_tokens: int | None = Field(None, ge=1)
     tools: Names = []
     max_iter: int = Field(4, ge=1, le=50)
 

@@ -1,7 +1,5 @@
 """A model provider's exception, in a few words that name the fix."""
 
-from collections.abc import Iterator
-
 from finance_crew.errors import FinanceCrewError
 from finance_crew.settings import Settings, redact
 
@@ -10,7 +8,7 @@ def explain(error: BaseException, settings: Settings) -> str:
     """Providers' messages can quote the key, so the known failures are reworded."""
     if isinstance(error, FinanceCrewError):
         return str(error)
-    chain = list(_causes(error))
+    chain = _causes(error)
     kinds = " ".join(type(cause).__name__ for cause in chain)
     statuses = (getattr(cause, "status_code", None) for cause in chain)
     status = next((code for code in statuses if isinstance(code, int)), 0)
@@ -35,7 +33,9 @@ def explain(error: BaseException, settings: Settings) -> str:
     return f"The model's reply was unusable ({detail}). Check MODEL and OPENAI_BASE_URL."
 
 
-def _causes(error: BaseException | None) -> Iterator[BaseException]:
-    while error:
-        yield error
+def _causes(error: BaseException | None) -> list[BaseException]:
+    chain: list[BaseException] = []
+    while error and error not in chain:  # CrewAI re-raises in a way that closes the chain.
+        chain.append(error)
         error = error.__cause__ or error.__context__
+    return chain

@@ -31,8 +31,7 @@ class Models:
         if (name := self.name(agent)) == BUILTIN:
             return BuiltinLLM(model=BUILTIN, assignment=self._assignment)
         options: dict[str, Any] = {"timeout": self._settings.model_timeout}
-        if agent.temperature is not None:
-            options["temperature"] = agent.temperature
+        options |= agent.model_dump(include={"temperature", "max_tokens"}, exclude_none=True)
         base_url, key = self._settings.openai_base_url, self._settings.openai_api_key
         if base_url and ("/" not in name or name.startswith("openai/")):
             # A local server wants no key, but the client wants one.

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import date
 from urllib.parse import quote
 
+from finance_crew.evidence.checker import vouching_citations
 from finance_crew.evidence.ledger import CITATION, Ledger, Passage
 from finance_crew.finance.display import show
 from finance_crew.finance.figures import Figure, Gap, Status, status_of
@@ -109,14 +110,18 @@ def _checker_gaps(removed: int, no_draft: bool) -> list[Gap]:
 def _with_values(draft: str, ledger: Ledger, sources: Sources) -> str:
     figures, passages = ledger.figures, ledger.passages
 
-    def printed(citation: re.Match[str]) -> str:
-        if figure := figures.get(citation[1]):
-            return f"{show(figure)} {sources.marks(figure)}"
-        return _attribution(passages[citation[1]], sources)
-
     # A draft's headings rank below the report's own, and its HTML and images stay text.
     draft = re.sub(r"(?m)^#{1,2} ", "### ", draft)
-    return CITATION.sub(printed, re.sub(r"<(?=[a-zA-Z/!?])(?!https?:)|!(?=\[)", r"\\\g<0>", draft))
+    draft = re.sub(r"<(?=[a-zA-Z/!?])(?!https?:)|!(?=\[)", r"\\\g<0>", draft)
+    typed_already = vouching_citations(draft)
+
+    def printed(citation: re.Match[str]) -> str:
+        if not (figure := figures.get(citation[1])):
+            return _attribution(passages[citation[1]], sources)
+        marks = sources.marks(figure)
+        return marks if citation.start() in typed_already else f"{show(figure)} {marks}"
+
+    return re.sub(r"\((\[[\d,]+\])\)", r"\1", CITATION.sub(printed, draft))
 
 
 def _attribution(passage: Passage, sources: Sources) -> str:

@@ -60,7 +60,7 @@ class BuiltinLLM(BaseLLM):
 
     def _name_what_is_left(self) -> None:
         request, ledger = self.assignment.request, self.assignment.workspace.ledger
-        for error in request.unresolved.values():
+        for error in request.unresolved:
             ledger.add_gap(Gap.of(error))
         for part in request.not_understood:
             self._gap(f'The built-in planner did not understand "{part}". {ADVICE}.')

@@ -5,9 +5,13 @@ from typing import Any
 
 from finance_crew.language.request import Request
 from finance_crew.market.market import Market
+from finance_crew.market.names import short_name
 from finance_crew.orchestration.assignment import Assignment
 from finance_crew.orchestration.plan import Plan
 from finance_crew.tools.tool import MAX_ITEMS
+
+#: How many companies' pages or filings one question reads.
+MAX_READ = 3
 
 Call = tuple[str, dict[str, Any]]
 
@@ -47,14 +51,27 @@ def _calls(request: Request, market: Market) -> Iterator[Call]:
     ]
     for start in range(0, len(names), MAX_ITEMS):
         yield from _company_calls(request, {"companies": names[start : start + MAX_ITEMS]})
-    for sentence in request.web:
-        is_news = "news" in sentence.lower() or "headline" in sentence.lower()
-        if is_news and market.fmp and names:
-            yield "news", {"companies": names[:MAX_ITEMS]}
-        unnamed = [
-            c.name for c in request.companies if c.name.split()[0].lower() not in sentence.lower()
-        ]
-        yield "web_search", {"query": " ".join([*unnamed[:3], sentence]), "news": is_news}
+    for where, sentence in request.reading:
+        yield from _reading_calls(where, sentence, names[:MAX_READ], request, market)
+
+
+def _reading_calls(
+    where: str, sentence: str, names: list[str], request: Request, market: Market
+) -> Iterator[Call]:
+    if where == "documents":
+        yield "search_documents", {"query": sentence}
+    elif where == "website" and names:
+        yield from (("company_website", {"company": name, "about": sentence}) for name in names)
+    elif where == "filings" and names:
+        last = next((str(own.last) for own in request.timeframes[-1:] if own.last), None)
+        for name in names:
+            yield "search_filings", {"company": name, "query": sentence, "period": last}
+    elif where == "news" and names and market.fmp:
+        yield "news", {"companies": names}
+    else:
+        titles = (short_name(company.name) for company in request.companies[:MAX_READ])
+        unnamed = [title for title in titles if title.split()[0].lower() not in sentence.lower()]
+        yield "web_search", {"query": " ".join([*unnamed, sentence]), "news": where == "news"}
 
 
 def _company_calls(request: Request, companies: dict[str, list[str]]) -> Iterator[Call]:

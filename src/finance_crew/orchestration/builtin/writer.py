@@ -47,12 +47,14 @@ class Writer:
         ranking = self._ranking(list(companies.values()))
         if not ranking:
             return " ".join(map(self._history, asked))
-        best = ranking[0]
-        lead = f"{self._names[best.company]} had the {self._request.order} {title(best)}, {self._at(best)}."
-        if self._request.peers or len(self._request.lookups[0].metrics) > 3:
+        best, order = ranking[0], self._request.order
+        lead = f"{self._names[best.company]} had the {order} {title(best)}, {self._at(best)}."
+        if self._request.peers or len({figure.metric for figure in self._ids}) > 3:
             others = [own for own in asked if own[0].company != best.company]
             return " ".join([*(self._stated(_nearest(own, best)) for own in others), lead])
-        if any(timeframe.count > 1 for timeframe in self._request.timeframes) and len(asked[0]) > 2:
+        if any(timeframe.count > 1 for timeframe in self._request.timeframes) and len(
+            figures
+        ) > 2 * len(asked):
             return " ".join([lead, *map(self._history, asked)])
         rest = [f"- {self._names[figure.company]}: {self._at(figure)}" for figure in ranking[1:]]
         return "\n".join([f"{lead}\n", *rest])
@@ -82,39 +84,28 @@ class Writer:
         return f"{self._subject(last)} {moved} from {self._at(first)} to {self._at(last)}."
 
     def _segments(self) -> Iterator[str]:
-        parts = [figure for figure in self._ids if figure.segment]
-        if self._request.segment_phrases:
-            named = [f for f in parts if f.metric == "revenue" and self.asks_for(f)]
-            yield " ".join(
-                map(
-                    self._history,
-                    grouped(
-                        sorted(named, key=lambda f: f.period_end), lambda f: (f.company, f.segment)
-                    ).values(),
-                )
-            )
+        parts = sorted((f for f in self._ids if f.segment), key=lambda figure: figure.period_end)
+        if phrases := self._request.segment_phrases:
+            named = (f for f in parts if any(names_segment(phrase, f) for phrase in phrases))
+            series = grouped(named, lambda figure: (figure.company, figure.segment, figure.metric))
+            yield " ".join(map(self._history, series.values()))
             return
-        noun = "region" if self._request.segments == ["geography"] else "product line"
-        for company, own in grouped(parts, lambda figure: figure.company).items():
-            latest = max(own, key=lambda figure: figure.period_end).period
-            by_metric = grouped((f for f in own if f.period == latest), lambda f: f.metric)
-            lowest = self._request.order == "lowest"
-            pick = min if lowest else max
-            top, share = (
-                pick(by_metric[m], key=lambda f: f.value) for m in ("revenue", "revenue_share")
-            )
-            text = (
-                f"{_possessive(self._names[company])} {'smallest' if lowest else 'largest'} {noun} in "
-                f"{latest} was {top.segment}, with revenue of {self._cite(top)} and a revenue "
-                f"share of {self._cite(share)}."
-            )
-            if growth := by_metric.get("revenue_growth"):
-                fastest = pick(growth, key=lambda figure: figure.value)
-                text += f" {fastest.segment} had the {self._request.order} revenue growth, {self._cite(fastest)}."
-            yield text
+        for own in grouped(parts, lambda figure: figure.company).values():
+            yield self._leading_segment([f for f in own if f.period == own[-1].period])
 
-    def asks_for(self, figure: Figure) -> bool:
-        return any(names_segment(phrase, figure) for phrase in self._request.segment_phrases)
+    def _leading_segment(self, parts: Sequence[Figure]) -> str:
+        by_metric, order = grouped(parts, lambda figure: figure.metric), self._request.order
+        pick = min if order == "lowest" else max
+        top, share, *growth = (pick(own, key=lambda f: f.value) for own in by_metric.values())
+        noun = "region" if self._request.segments == ["geography"] else "product line"
+        size = "smallest" if order == "lowest" else "largest"
+        sentences = [
+            f"{_possessive(self._names[top.company])} {size} {noun} in {top.period} was "
+            f"{top.segment}, with revenue of {self._cite(top)} and a revenue share of "
+            f"{self._cite(share)}.",
+            *(f"{f.segment} had the {order} revenue growth, {self._cite(f)}." for f in growth),
+        ]
+        return " ".join(sentences)
 
     def _matches(self, figures: Sequence[Figure]) -> str:
         companies = list(grouped(figures, lambda figure: figure.company).values())[:MAX_MATCHES]

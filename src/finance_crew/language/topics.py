@@ -1,0 +1,53 @@
+"""The words by which a question asks for something other than a metric."""
+
+import re
+
+from finance_crew.market.breakdown import By
+
+
+def words(*patterns: str) -> re.Pattern[str]:
+    """Any of these, as whole words in any case."""
+    return re.compile(rf"\b(?:{'|'.join(patterns)})(?!\w)", re.IGNORECASE)
+
+
+PEERS = words(r"competit\w+|peers?|rivals?|(its|the) (industry|sector)")
+SEGMENTS: dict[By, re.Pattern[str]] = {
+    "product": words(
+        r"product (lines?|categor\w+|mix)|(by|which|what) products?|(best|top)[ -]selling",
+        r"segments?|divisions?|business lines?|revenue (mix|breakdown)",
+    ),
+    "geography": words(r"geograph\w+|regions?|regional|(by|which|what) countr(y|ies)"),
+}
+#: By the tool that answers. A company that has been read is a run of NULs.
+TOOLS = {
+    "price_history": words(
+        r"price (history|chart)|(stock|shares?)( price)? (has |have )?(perform\w+|done|moved)"
+    ),
+    "earnings": words(
+        r"earnings (dates?|surprises?)|(beat|miss)\w* (\w+ )?(estimates|expectations)|next earnings"
+    ),
+    "profile": words(r"what does \0+ do|profile(?= of)|company profile|what (industry|sector)"),
+}
+#: What is answered in words, by where they are found.
+READING = {
+    "news": words(r"news|headlines?|announc\w+|launch\w*"),
+    "website": words(r"web ?sites?|home ?page|marketing(?! (spend|expense|cost))|promot\w+"),
+    "filings": words(
+        r"why|drove|driv(es|ing|en|ers?)|risks?|strateg\w+|lawsuits?|legal|litigation|customers",
+        r"acquisitions|management|(says?|said|discuss\w*|disclos\w+) (about|in)|cyclical\w*",
+    ),
+    "documents": words(r"my (own )?(notes?|documents?|files?|memos?|thesis|research|preferences)"),
+    "web": words(r"ceo|saying|outlook|guidance|analysts (say|think)|search the web"),
+}
+OVERVIEW = words(
+    r"doing|financials?|financially|finances|health\w*|perform\w+|situation|overview|compar\w+",
+    r"vs|versus|against|analy[sz]e|fundamentals|shape|stack\w*|about|research",
+)
+OPINION = words(r"should i|will|forecast\w*|predict\w*|expected|going to|good (buy|investment)")
+#: Measures that companies define for themselves, and that no filing tags.
+NON_GAAP = words(
+    r"adjusted|adj|non[ -]?gaap|organic(ally)?|constant[ -]currency|pro[ -]forma|exclud\w+",
+    r"normali[sz]ed|same[ -]store|like[ -]for[ -]like",
+)
+STOCKS = words(r"stocks|companies|names|firms|screen")
+LOWEST = words(r"low(est|er)|least|small(est|er)|less|cheap(est|er)|slow(est|er)|worst|weakest")

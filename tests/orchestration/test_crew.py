@@ -1,0 +1,192 @@
+"""The real crew, on a scripted model and the fictional market."""
+
+import io
+import os
+import threading
+import time
+
+import pytest
+
+from tests.support.model import call, plan
+
+pytestmark = pytest.mark.usefixtures("demo_home")
+
+QUESTION = "Compare the revenue of Fizzwick and Sandlewick"
+FETCH = [[call("metrics", companies=["FZWK", "SNDL"], metrics=["revenue"])], "Fetched."]
+TRUE = "Fizzwick's revenue was {E1} in FY2025."
+PRINTED = "Fizzwick's revenue was $701 million [1] in FY2025."
+
+
+@pytest.fixture
+def ask(model, cli):
+    def run(*flags, **replies):
+        usual = {
+            "manager": [plan(financial_research="Revenue.")],
+            "analyst": FETCH,
+            "writer": [TRUE],
+        }
+        model.script(**usual | replies)
+        return cli("ask", QUESTION, "--json", *flags)
+
+    return run
+
+
+def test_a_specialist_that_is_not_needed_costs_nothing(ask, model):
+    outcome = ask()
+    result = outcome.json
+    assert (outcome.code, result["status"], result["usage"]["model_calls"]) == (0, "complete", 4)
+    assert len(model.requests) == 4
+    assert PRINTED in result["report"]
+    assert "brief: Revenue." in model.prompts("analyst")[0]
+    assert "Financial data analyst" in outcome.err
+
+
+def test_specialists_work_at_the_same_time(ask):
+    both = threading.Barrier(2, timeout=20)
+
+    def meet(reply):
+        return lambda request: (both.wait(), reply)[1]
+
+    manager = [plan(financial_research="Revenue.", web_research="News.")]
+    outcome = ask(manager=manager, analyst=[meet(FETCH[0]), "Fetched."], researcher=[meet("None.")])
+    assert (outcome.code, both.broken) == (0, False)
+
+
+def test_no_request_outgrows_a_small_window(ask, model):
+    everything = {"companies": ["QLWG", "TNBR", "OSPL", "MRWF", "PLMW"], "period": "last 3 years"}
+    tools = ("income_statement", "balance_sheet", "cash_flow", "ratios")
+    ask(analyst=[*([call(name, **everything)] for name in tools), "Fetched."], writer=["Done."])
+    assert max(len(request.body) for request in model.requests) < 3 * 7000
+
+
+@pytest.mark.parametrize(
+    ("answer", "message"),
+    [
+        (
+            (401, {"error": {"message": "Incorrect key: sk-model-key-not-to-be-seen"}}),
+            "rejected the key",
+        ),
+        ((404, {"error": {"message": "No such model"}}), "no such model"),
+        ((400, {"error": {"message": "Bad: sk-model-key-not-to-be-seen"}}), "unusable"),
+        ((200, "<html>Sign in</html>"), "unusable"),
+        ("", "returned nothing"),
+    ],
+)
+def test_a_specialist_that_fails_is_never_a_success(ask, answer, message):
+    outcome = ask(analyst=[answer])
+    assert (outcome.code, outcome.json["status"]) == (1, "failed")
+    assert message in outcome.json["report"]
+    assert "not-to-be-seen" not in outcome.out + outcome.err
+
+
+@pytest.mark.parametrize(("status", "message"), [(429, "quota"), (500, "server error")])
+def test_retries_of_a_failing_model_are_bounded(ask, model, status, message):
+    outcome = ask(manager=[(status, {"error": {"message": "No"}}, {"retry-after-ms": 1})])
+    assert (outcome.code, message in outcome.json["report"]) == (1, True)
+    assert len(model.requests) <= 9
+
+
+def test_a_model_that_hangs_times_out(ask):
+    os.environ["FINANCE_CREW_MODEL_TIMEOUT"] = "0.1"
+    assert "timed out" in ask(manager=[lambda request: time.sleep(1) or "{}"]).json["report"]
+
+
+def test_one_failed_specialist_of_two_makes_the_run_partial(ask):
+    manager = [plan(financial_research="Revenue.", web_research="News.")]
+    outcome = ask(manager=manager, researcher=[(401, {"error": {"message": "No"}})])
+    assert outcome.code == 3
+    assert PRINTED in outcome.json["report"]
+    assert "Web researcher failed" in outcome.json["gaps"][0]["reason"]
+
+
+def test_a_misspelled_task_in_the_plan_is_sent_back(ask, model):
+    assert ask(manager=[plan(financial="Go."), plan(financial_research="Go.")]).code == 0
+    assert 'Did you mean "financial_research"' in model.prompts("manager")[1]
+
+
+def test_a_model_that_cannot_plan_or_call_tools_still_gets_evidence(ask):
+    report = ask(manager=["Sure!"], analyst=["It is $5 billion."]).json["report"]
+    assert PRINTED in report
+    assert "no usable plan" in report
+    assert "called no tool" in report
+
+
+def test_the_managers_question_reaches_the_reader(ask):
+    outcome = ask(manager=['{"question": "Which year do you mean?"}'])
+    assert (outcome.code, "Which year do you mean?" in outcome.json["report"]) == (1, True)
+
+
+def test_a_faulty_draft_goes_back_with_its_faults_and_evidence(ask, model):
+    outcome = ask(writer=["Fizzwick's revenue was $710 million in FY2025.", TRUE])
+    assert (outcome.code, PRINTED in outcome.json["report"]) == (0, True)
+    assert "$710 million" in model.prompts("writer")[1]
+    assert "FZWK revenue: FY2025 $701M {E1}" in model.prompts("writer")[1]
+
+
+@pytest.mark.parametrize(
+    ("claim", "trace"),
+    [
+        ("Sandlewick's revenue was $1,234 million in FY2025.", "1,234"),
+        ("Sandlewick's net income was {E77} in FY2025.", "net income"),
+        ("Read more at https://invented.example/story.", "invented.example"),
+        ("See [the story](https://invented.example/story).", "invented.example"),
+        ("Sandlewick's revenue was {E1} in FY2025.", "Sandlewick's revenue was"),
+        ("Fizzwick had higher revenue than Sandlewick in FY2025.", "higher revenue"),
+    ],
+)
+def test_what_is_never_corrected_is_removed_and_counted(ask, model, claim, trace):
+    outcome = ask(writer=[f"{TRUE} {claim}"])
+    report = outcome.json["report"]
+    assert (outcome.code, len(model.prompts("writer"))) == (3, 3)
+    assert trace not in report
+    assert PRINTED in report
+    assert "1 claim was removed" in report
+
+
+@pytest.mark.parametrize("draft", ["Fizzwick's revenue was $9 billion.", (400, {"error": {}})])
+def test_with_no_usable_draft_the_reader_gets_the_tables(ask, draft):
+    outcome = ask(writer=[draft])
+    assert outcome.code == 3
+    assert "| $968M [2] |" in outcome.json["report"]
+    assert "$9 billion" not in outcome.json["report"]
+
+
+def test_a_number_typed_beside_its_citation_is_printed_once(ask):
+    assert (
+        PRINTED
+        in ask(writer=["Fizzwick's revenue was $701 million {E1} in FY2025."]).json["report"]
+    )
+
+
+def test_the_summarizer_can_send_for_more_evidence_once(ask, model):
+    more = [call("metrics", companies=["FZWK"], metrics=["net_margin"])]
+    second = "Fizzwick's net margin was {E3} in FY2025.\nNEED: even more"
+    outcome = ask(analyst=[*FETCH, more, "Fetched."], writer=[f"{TRUE}\nNEED: margins", second])
+    assert len(model.prompts("manager")) == 2
+    assert "margins" in model.prompts("manager")[1]
+    assert "net margin was 9.7%" in outcome.json["report"]
+    assert "NEED" not in outcome.json["report"]
+
+
+def test_review_shows_checked_drafts_and_passes_feedback_on(ask, model, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.StringIO("\nok\nMention Sandlewick.\n"))
+    second = "Sandlewick's revenue was {E2} in FY2025."
+    outcome = ask("--review", writer=[f"{TRUE} Its net income was $55 billion.", second])
+    assert outcome.err.count("Enter accepts") == 4
+    assert "$55 billion" not in outcome.err
+    assert "Mention Sandlewick." in model.prompts("writer")[1]
+    assert "Sandlewick's revenue was $968 million" in outcome.json["report"]
+
+
+def test_an_unattended_run_never_pauses(ask):
+    assert "Enter accepts" not in ask().err
+
+
+def test_an_earlier_question_is_recalled_without_its_figures(embedding_model, ask, model):
+    ask()
+    ask()
+    first, second = model.prompts("manager")
+    assert "user asked" not in first
+    assert f'user asked "{QUESTION}"' in second
+    assert "701" not in second
+    assert len(model.requests) == 8
