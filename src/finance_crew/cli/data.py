@@ -30,8 +30,10 @@ def import_(
     """Load SEC responses, plain or gzipped, so that questions need no network."""
     from finance_crew.market.importing import ImportReport, files_at, import_files
     from finance_crew.market.table import MarketTable
+    from finance_crew.market.workers import collect_rarely
     from finance_crew.settings import Settings
 
+    collect_rarely()
     settings, report, count = Settings.load(offline=offline), ImportReport(), 0
     with showing_progress() as progress:
         for names, batch in import_files(settings, files_at(path)):

@@ -58,6 +58,7 @@ def screen(
 ) -> None:
     """Find the companies that meet a condition, and say who has entered and left."""
     from finance_crew.finance.figures import EXIT_CODES
+    from finance_crew.market.workers import collect_rarely
     from finance_crew.screens.routine import Routine
     from finance_crew.settings import Settings
 
@@ -72,6 +73,7 @@ def screen(
         return _list(settings, json)
     if history:
         return _history(_defined(settings, name, given), settings, day, json)
+    collect_rarely()
     routine = Routine(settings, name, scheduled, notify)
     with routine.guarded():
         with showing_progress() as progress:

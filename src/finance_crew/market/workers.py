@@ -29,6 +29,11 @@ def in_batches(work: Callable[[list[Item]], Done], items: Iterable[Item]) -> Ite
     return _in_processes(work, chain(first, batches))
 
 
+def collect_rarely() -> None:
+    """A company is a hundred thousand short-lived objects, which Python would scan many times."""
+    gc.set_threshold(200_000, 1, 1)
+
+
 def _in_processes(work: Callable[[Item], Done], batches: Iterable[Item]) -> Iterator[Done]:
     from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
     from multiprocessing import get_context
@@ -53,8 +58,7 @@ def _in_processes(work: Callable[[Item], Done], batches: Iterable[Item]) -> Iter
 def _start() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent handles Ctrl-C.
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    # A company is a hundred thousand short-lived objects, which the default would scan often.
-    gc.set_threshold(200_000, 1, 1)
+    collect_rarely()
 
 
 def _end_with_parent() -> None:

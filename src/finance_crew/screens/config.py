@@ -4,7 +4,8 @@ import re
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, Field
+from pydantic_core import PydanticCustomError
 
 from finance_crew.errors import UsageError, unknown
 from finance_crew.screens.definition import MAX_CALLS, Screen, read_field
@@ -15,12 +16,19 @@ from finance_crew.yaml_file import YamlFile
 #: A name goes into file names and the crontab.
 NAME = re.compile(r"\w[\w .-]{0,63}")
 
-Texts = Annotated[list[str], BeforeValidator(lambda v: v if isinstance(v, list) else [v])]
+
+def _as_texts(value: object) -> list[object]:
+    """YAML reads the ticker ON as true, and the SIC code 0200 as 128."""
+    values = value if isinstance(value, list) else [value]
+    if not all(isinstance(each, str) for each in values):
+        raise PydanticCustomError("text", "should be text. Put each code or ticker in quotes")
+    return values
+
+
+Texts = Annotated[list[str], BeforeValidator(_as_texts)]
 
 
 class _Entry(BaseModel):
-    model_config = ConfigDict(coerce_numbers_to_str=True)  # A CIK or a SIC code needs no quotes.
-
     where: Texts = Field(min_length=1)
     description: str | None = None
     sector: Texts = []

@@ -91,8 +91,9 @@ def _watchlist(texts: str | Sequence[str]) -> tuple[str, ...]:
 
 
 def _columns(texts: str | Sequence[str]) -> tuple[str, ...]:
-    # Nor does the one in "cagr(revenue, 3)".
-    return tuple(map(read_metric, _entries(texts, r",(?![^()]*\))")))
+    # Nor does the one in "cagr(revenue, 3)", though YAML splits an unquoted list there.
+    joined = texts if isinstance(texts, str) else ", ".join(texts)
+    return tuple(map(read_metric, _entries(joined or [], r",(?![^()]*\))")))
 
 
 def _order(text: str) -> Order:

@@ -53,7 +53,8 @@ class LiveScreen:
             self._fmp.allowance.budget, self._fmp.patience = screen.max_calls, PATIENCE
         self._result = Screening(screen, "FMP" if self._fmp else "the SEC's filings")
         self._database = Database(settings.home / "unfinished.db", MIGRATIONS)
-        self._key = repr((screen.fingerprint, screen.terms, screen.sort, as_of, bool(self._fmp)))
+        sources = (as_of, bool(self._fmp), settings.offline)
+        self._key = repr((screen.fingerprint, screen.terms, screen.sort, sources))
 
     def of_market(self) -> Screening:
         """Raises `Unavailable` if FMP's screener cannot be used."""

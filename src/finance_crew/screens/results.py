@@ -132,6 +132,7 @@ class Screening:
         matches = [
             {
                 "company": verdict.company.id,
+                "cik": verdict.company.cik,
                 "name": verdict.company.name,
                 "figures": [figure.to_json(next(ids)) for figure in verdict.figures],
             }

@@ -67,9 +67,8 @@ class Routine:
             try:
                 yield
             except FinanceCrewError as error:
-                raise type(error)(
-                    " ".join([str(error), *self._tell("failed", str(error))])
-                ) from None
+                error.args = (" ".join([str(error), *self._tell("failed", str(error))]),)
+                raise
             except Exception as error:
                 self._tell("failed", f"An unexpected {type(error).__name__}. See cron.log.")
                 raise
