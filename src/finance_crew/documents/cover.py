@@ -81,7 +81,9 @@ def aliases(company: str) -> tuple[str, ...]:
 
 def _main_year(pages: Sequence[str]) -> int | None:
     """A report names its own year about as often as the year before, and later ones far less."""
-    counts = Counter(re.findall(r"\b(?:199|20[0-4])\d\b", " ".join(pages)))
+    text = " ".join(pages)
+    fiscal = re.findall(r"(?i)\bfiscal (?:year )?(20\d\d)\b", text)
+    counts = Counter(fiscal if len(fiscal) > len(pages) else re.findall(r"\b20[0-4]\d\b", text))
     most = max(counts.values(), default=0)
     return max((int(year) for year, count in counts.items() if count > most * 0.6), default=None)
 

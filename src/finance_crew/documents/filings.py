@@ -1,5 +1,6 @@
 """A company's filings: which there are, which a question means, and their text."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -7,20 +8,22 @@ from datetime import date, timedelta
 from functools import cached_property
 from itertools import islice
 
-from finance_crew.documents.cover import Cover
+from finance_crew.documents.cover import Cover, aliases
 from finance_crew.documents.formats import read_html, read_pdf, read_text
 from finance_crew.documents.index import Entry
 from finance_crew.documents.library import Library
-from finance_crew.errors import NoData, UsageError
+from finance_crew.errors import NoData, Unavailable, UsageError
 from finance_crew.finance.periods import Period, Timeframe
 from finance_crew.market.calendar import Calendar
 from finance_crew.market.directory import Company
 from finance_crew.market.market import Market
 from finance_crew.market.names import short_name
+from finance_crew.sources.cache import NotStored
 from finance_crew.sources.filings import ANNUAL, CURRENT, FORMS, QUARTERLY, Submission
 
 #: How many filings one search reads, and how many exhibits of each.
 MAX_FILINGS, MAX_EXHIBITS = 4, 2
+MAX_EARLIER = 8
 #: A period's results are announced within this time of its end.
 ANNOUNCED = timedelta(days=75)
 _KINDS = {"ANNUAL": ANNUAL, "QUARTERLY": QUARTERLY, "CURRENT": CURRENT}
@@ -67,7 +70,7 @@ class Filings:
         if not forms:
             yearly = timeframe.kind == "year" or (last and last.quarter == 4)
             forms = ANNUAL if yearly else ANNUAL + QUARTERLY
-        filings = (filing for filing in self.listed(forms) if not filing.form.endswith("/A"))
+        filings: Iterator[Submission] = (f for f in self.listed(forms) if "/A" not in f.form)
         count = MAX_FILINGS if last or forms == CURRENT else min(timeframe.count, MAX_FILINGS)
         if last:
             filings = self._within(filings, timeframe.ending(last), forms == CURRENT)
@@ -83,20 +86,32 @@ class Filings:
         main = f"{filing.accession}/main"
         sources = {main: Source(title, self.url(filing), filing.filed)}
         indexed = library.index.entries()
+        entry = Entry("", "", Cover(filing.form, aliases(self._company.name), (self._company.id,)))
         if main not in indexed:
-            _index(library, main, filing, self._main_document(filing))
-        # An 8-K is often one line that points to its press release.
-        if filing.form in CURRENT:
-            with suppress(NoData):
-                exhibits = sec.exhibits(self._cik, filing.accession)
-                for file, kind in islice(exhibits.items(), MAX_EXHIBITS):
-                    if (name := f"{filing.accession}/{file}") not in indexed:
-                        _index(
-                            library, name, filing, sec.document(self._cik, filing.accession, file)
-                        )
-                    url = sec.document_url(self._cik, filing.accession, file)
-                    sources[name] = Source(f"{title}, {kind}", url, filing.filed)
+            library.add(main, entry, _pages(self._main_document(filing)))
+        # An 8-K is often one line that points to its press release, and some annual reports keep
+        # their discussion and statements in an exhibit.
+        with suppress(NoData if filing.form in CURRENT else Unavailable):
+            exhibits = sec.exhibits(self._cik, filing.accession)
+            wanted = "EX-99" if filing.form in (*CURRENT, "40-F") else "EX-13"
+            for file in [f for f in exhibits if exhibits[f].startswith(wanted)][:MAX_EXHIBITS]:
+                if (name := f"{filing.accession}/{file}") not in indexed:
+                    library.add(
+                        name, entry, _pages(sec.document(self._cik, filing.accession, file))
+                    )
+                url = sec.document_url(self._cik, filing.accession, file)
+                sources[name] = Source(f"{title}, {exhibits[file]}", url, filing.filed)
         return sources
+
+    def add_earlier(self, missing: Submission, library: Library) -> dict[str, Source]:
+        """Index the latest stored filing of the same form as one that is not stored."""
+        earlier = (
+            f for f in self.listed((missing.form,)) if f < missing and f.form == missing.form
+        )
+        for filing in islice(earlier, MAX_EARLIER):
+            with suppress(NotStored):
+                return self.add(filing, library)
+        return {}
 
     def title(self, filing: Submission) -> str:
         """`Apple 10-K for FY2025`, or `Apple 8-K of 2026-01-29`."""
@@ -173,7 +188,8 @@ class Filings:
         return reports
 
 
-def _index(library: Library, name: str, filing: Submission, body: bytes) -> None:
-    is_html = b"<html" in body[:20_000].lower() or b"</div>" in body or b"</p>" in body.lower()
-    read = read_pdf if body.startswith(b"%PDF") else read_html if is_html else read_text
-    library.add(name, Entry("", "", Cover(filing.form)), read(body))
+def _pages(body: bytes) -> list[str]:
+    """Before 2001 filings were plain text, and a few exhibits are PDF."""
+    if body.startswith(b"%PDF"):
+        return read_pdf(body)
+    return read_html(body) if re.search(rb"(?i)<(html|div|p)\b", body) else read_text(body)

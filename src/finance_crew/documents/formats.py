@@ -6,6 +6,7 @@ import re
 import threading
 import unicodedata
 from collections.abc import Callable
+from itertools import pairwise
 from pathlib import Path
 
 from finance_crew.errors import NoData
@@ -14,11 +15,13 @@ from finance_crew.sources.http import MEGABYTE
 MAX_BYTES = 100 * MEGABYTE
 MAX_CHARACTERS = 20_000_000
 MAX_PAGES = 3000
+MAX_STAMP = 50
 
 #: PDFium must not be called from two threads at once.
 _PDFIUM = threading.Lock()
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\xad\u200b\ufeff\ue000-\uf8ff\ufffe]")
-_WRAPPED = re.compile(r"\n(?=[a-z])|(?<=[^\n]{70}[a-z,])\n(?=[\w$(\u201c])")
+#: PDFium can part a heading from its last letter: "Balance Shee t".
+_LOOSE_LETTER = re.compile(r"(?<=[a-z]{3}) (?=[b-z]\.?$)", re.MULTILINE)
 
 
 class Unreadable(NoData):
@@ -45,14 +48,18 @@ def read_pdf(data: bytes) -> list[str]:
             if len(pdf) > MAX_PAGES:
                 raise Unreadable(f"it has more than {MAX_PAGES:,} pages. Split it")
             pages = [page.get_textpage().get_text_bounded() for page in pdf]
+            # A scan may still carry a page number or the scanner's stamp as text.
+            is_scan = all(len(page) < MAX_STAMP for page in pages) and all(
+                not text.strip() or any(page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE]))
+                for text, page in zip(pages, pdf, strict=True)
+            )
     except pypdfium2.PdfiumError as error:
         if "password" in str(error):
             raise Unreadable("it needs a password. Save a copy without one") from None
         raise Unreadable("it is damaged, or is not a PDF") from None
-    # A scan may still carry page numbers or a stamp as text.
-    if not any(re.search(r"[^\W\d]{3}", page) for page in pages):
+    if is_scan:
         raise Unreadable("it has no text, so it is probably scanned. Run OCR on it")
-    return [_WRAPPED.sub(" ", tidy(page)) for page in pages]
+    return [_unwrapped(_LOOSE_LETTER.sub("", tidy(page))) for page in pages]
 
 
 def read_html(data: bytes) -> list[str]:
@@ -63,12 +70,12 @@ def read_html(data: bytes) -> list[str]:
 
 def read_text(data: bytes) -> list[str]:
     """Form feeds, as pdftotext writes them, divide pages."""
-    return [_WRAPPED.sub(" ", tidy(page)) for page in decode(data).split("\f")]
+    return [_unwrapped(tidy(page)) for page in decode(data).split("\f")]
 
 
 def read_markdown(data: bytes) -> list[str]:
     """Comments are left out, as a reader would not see them."""
-    return [_WRAPPED.sub(" ", tidy(re.sub(r"(?s)<!--.*?(-->|\Z)", "", decode(data))))]
+    return [_unwrapped(tidy(re.sub(r"(?s)<!--.*?(-->|\Z)", "", decode(data))))]
 
 
 def read_csv(data: bytes) -> list[str]:
@@ -102,11 +109,22 @@ def decode(data: bytes) -> str:
 
 
 def tidy(text: str) -> str:
-    """No ligatures, control characters, runs of spaces or runs of empty lines."""
+    """No ligatures, control characters, rules, runs of spaces or runs of empty lines."""
     # PDFium marks a hyphen at the end of a line with \x02.
     plain = _INVISIBLE.sub("", unicodedata.normalize("NFKC", text).replace("\x02", "-"))
-    lines = (" ".join(line.split()) for line in plain.splitlines())
+    lines = (" ".join(line.split()) for line in re.sub(r"_{4,}", "\n", plain).splitlines())
     return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip()
+
+
+def _unwrapped(text: str) -> str:
+    """Join the lines of a sentence, and leave headings and the rows of tables apart."""
+    lines = text.splitlines()
+    parts = lines[:1]
+    for before, line in pairwise(lines):
+        runs_on = len(before) > 60 and re.search(r"( [a-z]+|,)$", before) and line[:1].isalnum()
+        is_prose = before and not before.startswith("#") and (runs_on or line[:1].islower())
+        parts.append(f" {line}" if is_prose else f"\n{line}")
+    return "".join(parts)
 
 
 def _rows(text: str, delimiter: str) -> list[list[str]]:

@@ -76,8 +76,14 @@ def list_files(folder: Path) -> dict[str, Path]:
     if not folder.is_dir():
         raise UsageError(f"{folder} is not a folder. Create it, or change FINANCE_CREW_KNOWLEDGE.")
     files = {}
-    for parent, folders, names in os.walk(folder):
-        folders[:] = sorted(name for name in folders if not name.startswith(_LITTER))
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        # A link to a folder above would be followed for ever.
+        above = {path.resolve() for path in Path(parent, "_").parents}
+        folders[:] = [
+            name
+            for name in sorted(folders)
+            if not name.startswith(_LITTER) and Path(parent, name).resolve() not in above
+        ]
         for path in (Path(parent, name) for name in sorted(names) if not name.startswith(_LITTER)):
             if path.suffix.lower() in READERS.keys() | OTHER_DOCUMENTS:
                 name = os.fsencode(path.relative_to(folder).as_posix()).decode(errors="replace")

@@ -1,6 +1,7 @@
 """All the visible text of an HTML document, with its rows and page breaks kept."""
 
 import re
+from typing import Any
 
 from lxml import etree
 
@@ -12,7 +13,8 @@ _BREAK = re.compile(r"break-(before|after):\s*(?:always|page)", re.IGNORECASE)
 
 def html_pages(html: str) -> list[str]:
     """Filings mark their printed pages with styles. Other documents are one page."""
-    parser = etree.HTMLParser(target=_Text(), huge_tree=True)  # type: ignore[call-overload]
+    target: Any = _Text()
+    parser: Any = etree.HTMLParser(target=target, huge_tree=True)
     parser.feed(html or " ")
     text: str = parser.close()
     # Filings give currency signs, brackets and percent signs cells of their own.

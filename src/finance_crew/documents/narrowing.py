@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 
 from finance_crew.documents.cover import Cover, squashed
-from finance_crew.finance.periods import Period
+from finance_crew.documents.query import Query
 from finance_crew.language.words import INITIALS, Mention, is_ordinary
 
 MAX_NAME_WORDS = 5
@@ -49,12 +49,14 @@ def of_companies(covers: Mapping[str, Cover], named: Iterable[Cover]) -> dict[st
     }
 
 
-def timeliness(cover: Cover, period: Period | None, latest: int) -> float:
+def timeliness(cover: Cover, query: Query, latest: int) -> float:
     """From 0 to 1. Other periods count for less, and are not ruled out."""
     if not cover.year:
         return 1
-    if not period:
+    if not (period := query.period):
         return 1 if cover.year == latest else OLDER
+    if query.looks_ahead and cover.year == period.year - 1 and (cover.quarter or 4) == 4:
+        return 1
     fit = YEARS_LATER.get(cover.year - period.year, OTHER_YEAR)
     if period.kind == "quarter":
         return fit if (cover.quarter or 4) == period.quarter else fit * OTHER_QUARTER

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 
 from finance_crew.documents.cover import Cover
@@ -17,6 +18,7 @@ from finance_crew.language.words import blanked
 SHORTLIST = 20
 EMBEDDED_PER_BLOCK = 3
 NEAREST_NOTES = 10
+FRAGMENT_PENALTY = 0.3
 #: What makes a hit worth quoting unasked: this much of the question's words, or of its meaning.
 MIN_COVERAGE, MIN_SIMILARITY = 0.5, 0.4
 #: Below this, a passage that has none of the question's words is no hit at all.
@@ -43,6 +45,8 @@ class Hit:
     text: str
     #: Whether it is near enough to the question to be offered without a reader's judgement.
     relevant: bool
+    #: The passage after it, if it only leads up to that one.
+    sequel: str | None = None
 
     def to_json(self) -> dict[str, Any]:
         name = self.document.rpartition("/")[2]
@@ -99,14 +103,16 @@ def search(
     shortlist = sorted(map(candidate, matches), key=merit)[: max(SHORTLIST, 2 * top)]
     if embed := library.embedder if method.meaning else None:
         [meaning] = embed([query.question.strip() or text])
-        near = set(library.vectors.nearest(meaning, covers, NEAREST_NOTES)) & places.keys()
+        near = set(library.vectors.nearest(meaning, _notes(covers), NEAREST_NOTES)) & places.keys()
         shortlist += map(candidate, sorted(near - {c.id for c in shortlist}))
         _read(library, query, shortlist)
         _compare(library, meaning, shortlist, near)
     else:
         _read(library, query, shortlist)
-    found = [c for c in shortlist if c.id in matches or c.similarity >= FAINT_SIMILARITY]
-    return _hits(library, sorted(found, key=merit), covers, is_named=bool(named))[:top]
+    found = [
+        c for c in shortlist if c.excerpts and (c.id in matches or c.similarity >= FAINT_SIMILARITY)
+    ]
+    return _hits(library, sorted(found, key=merit), covers, is_named=bool(named or documents))[:top]
 
 
 def _matches(
@@ -117,7 +123,9 @@ def _matches(
 
     matches = match(query.terms if method.line_items else query.words, lookup, len(places))
     for id, place in places.items():
-        if not query.terms or query.statements.keys() & place.statements:
+        if not query.terms:  # It named only a company, a form or a section.
+            matches[id] = Match(coverage=1)
+        elif query.statements.keys() & place.statements:
             matches.setdefault(id, Match())
     return matches
 
@@ -134,10 +142,14 @@ def _favour_mentions(
             matches[id].score /= 2
 
 
+def _notes(covers: Mapping[str, Cover]) -> list[str]:
+    return [name for name, cover in covers.items() if not cover.form]
+
+
 def _fit(covers: Mapping[str, Cover], query: Query, method: Method) -> dict[str, float]:
     latest = max((cover.year or 0 for cover in covers.values()), default=0)
     return {
-        name: timeliness(cover, query.period, latest) if method.by_period else 1
+        name: timeliness(cover, query, latest) if method.by_period else 1
         for name, cover in covers.items()
     }
 
@@ -153,7 +165,8 @@ def _read(library: Library, query: Query, shortlist: Sequence[_Candidate]) -> No
     owned = [(c, e) for c in shortlist for e in library.excerpts(c.place.document, c.id)]
     scores = score_texts(query.terms, [excerpt.text for _, excerpt in owned])
     for (candidate, excerpt), score in zip(owned, scores, strict=True):
-        candidate.excerpts[excerpt] = score
+        is_fragment = excerpt.text[:2].islower()  # The end of a sentence from the page before.
+        candidate.excerpts[excerpt] = score - FRAGMENT_PENALTY * is_fragment
 
 
 def _compare(
@@ -193,5 +206,7 @@ def _hits(
         )
         relevant = is_alike or candidate.coverage >= MIN_COVERAGE
         text = max(candidate.excerpts, key=candidate.excerpts.__getitem__).text
-        hits.append(Hit(document, block.page, block.section, text, relevant))
+        texts = [excerpt.text for excerpt in candidate.excerpts]
+        sequel = dict(pairwise(texts)).get(text) if text.endswith(":") else None
+        hits.append(Hit(document, block.page, block.section, text, relevant, sequel))
     return hits

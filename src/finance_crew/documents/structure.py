@@ -34,7 +34,7 @@ STATEMENTS = {
     "balance": (r"balance sheets?|financial (position|condition)", r"total (\w+ )?assets"),
     "cash_flow": (
         r"statements? of (consolidated )?cash ?flows?|cash ?flows? statements?",
-        r"operating activities",
+        r"operating activities|financing",
     ),
 }
 _ITEM = re.compile(
@@ -47,6 +47,12 @@ _UNNUMBERED = re.compile(
     re.IGNORECASE,
 )
 _AMOUNT = re.compile(r"\d[\d,.]{2,}\W*$", re.MULTILINE)
+#: A statement's title on a line of its own, and not in a sentence that refers to it.
+_TITLE = (
+    r"(?!.*\b(in|on|to|from) (the |our )?(condensed|consolidated))"
+    r"(.*\b(consolidated|condensed|combined|group|interim) )?"
+    r"(statements? of )?({})( and [\w ()]+)?( ?[(-].*| (for|as of|at) .*)?"
+)
 _MIN_ROWS = 8
 
 
@@ -98,15 +104,18 @@ def _section_starts(lines: Sequence[str], section: str | None) -> dict[int, str]
         if item := _ITEM.fullmatch(line):
             title = item[2] or "".join(lines[number + 1 : number + 2])
             listed += title[-1:].isdigit()
-            name = section_named(title) or f"Item {item[1].upper()}"
+            # An 8-K's items, such as 2.02, are known by their numbers.
+            name = ("." not in item[1] and section_named(title)) or f"Item {item[1].upper()}"
+        elif re.fullmatch(r"(?i)exhibit \d+(\.\d+)?", line) and number < 3:
+            name = line.title()
         elif heading := _UNNUMBERED.fullmatch(line):
             name = section_named(heading[1]) or FINANCIALS
         else:
             continue
         if name != section:
             section = starts[number] = name
-    # Titles that end in page numbers are the table of contents.
-    return {} if listed > 3 else starts
+    is_contents = listed > 3 or (len(starts) > 5 and {RISKS, DISCUSSION} <= {*starts.values()})
+    return {} if is_contents else starts
 
 
 def _markdown_headings(lines: Sequence[str]) -> dict[int, str]:
@@ -123,15 +132,10 @@ def _markdown_headings(lines: Sequence[str]) -> dict[int, str]:
 def _statements(text: str) -> tuple[str, ...]:
     if len(_AMOUNT.findall(text)) < _MIN_ROWS:
         return ()
-    titles = [
-        line
-        for line in text.splitlines()
-        if len(line) < 120 and not _AMOUNT.search(re.sub(r"\b20\d\d\b", "", line))
-        if not re.search(r"(?i)\b(in|on|to|from) (the|our)\b|notes?\b|data\b(?!\))|\.$", line)
-    ]
+    lines = [line for line in text.splitlines() if len(line) < 160]
     return tuple(
         name
         for name, (title, sure_line) in STATEMENTS.items()
         if re.search(sure_line, text, re.IGNORECASE)
-        if any(re.search(title, line, re.IGNORECASE) for line in titles)
+        if any(re.fullmatch(_TITLE.format(title), line, re.IGNORECASE) for line in lines)
     )

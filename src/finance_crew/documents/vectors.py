@@ -65,6 +65,8 @@ class Vectors:
 
     def nearest(self, vector: Vector, documents: Collection[str], count: int) -> list[int]:
         """The blocks of the nearest pinned passages."""
+        if not documents:
+            return []
         where = {"$and": [{"document": {"$in": list(documents)}}, {"block": {"$gt": 0}}]}
         with self._collection() as collection:
             found = collection.query([vector], n_results=count, where=where, include=["metadatas"])

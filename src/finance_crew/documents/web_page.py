@@ -66,9 +66,14 @@ def read_web_page(download: Download) -> WebPage:
 
 def _read_html(download: Download) -> WebPage:
     import trafilatura
+    from lxml import etree, html
 
-    if (tree := trafilatura.load_html(download.body)) is None:
-        raise Unreadable("it has no text")
+    # Not trafilatura's own loader, which refuses a page that does not open with <html>.
+    utf8 = trafilatura.utils.decode_file(download.body).encode(errors="replace")
+    try:
+        tree: Any = html.document_fromstring(utf8, html.HTMLParser(encoding="utf-8"))
+    except etree.ParserError:
+        raise Unreadable("it is empty") from None
     # Only a date that the page states. A guess from its text could be years out.
     about = trafilatura.extract_metadata(tree, date_config={"extensive_search": False})
     links = {_words(a): a.get("href") for a in reversed(tree.xpath("//a[@href]"))}
@@ -78,7 +83,8 @@ def _read_html(download: Download) -> WebPage:
     for line_break in tree.iter("br"):
         line_break.tail = f" {line_break.tail or ''}"
     headlines = [text for h in tree.xpath(_HEADLINES) if 3 < len(text := _words(h)) < _MAX_HEADLINE]
-    text = tidy(trafilatura.extract(tree, include_comments=False) or "")
+    text = trafilatura.extract(tree, include_comments=False) or ""
+    text = tidy(re.sub(r"\|(-+\|)*", " ", text))  # It draws tables as Markdown does.
     return WebPage(
         download.url,
         tidy(about.title or download.url),

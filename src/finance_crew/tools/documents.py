@@ -9,8 +9,8 @@ from pydantic import BaseModel
 from finance_crew.documents.filings import Filings, Source, read_forms
 from finance_crew.documents.knowledge import search_knowledge
 from finance_crew.documents.library import Library
-from finance_crew.documents.query import read_query
-from finance_crew.documents.search import search
+from finance_crew.documents.query import Query, read_query
+from finance_crew.documents.search import Hit, search
 from finance_crew.documents.structure import section_asked
 from finance_crew.errors import NoData, Unavailable
 from finance_crew.evidence.ledger import Note, Passage
@@ -24,8 +24,6 @@ from finance_crew.tools.workspace import Finding
 
 #: As many as fit one answer to the model.
 MAX_PASSAGES, MAX_LISTED = 3, 7
-#: How far back to look for a stored report when the latest is not stored.
-MAX_OLDER = 8
 NOTHING = "The user's documents say nothing about this."
 
 
@@ -77,13 +75,16 @@ class SearchFilings(ResearchTool):
     def find(
         self, company: str, query: str, form: str | None, period: str | None, section: str | None
     ) -> Iterable[Finding]:
-        forms, timeframe = read_forms(form) if form else None, Timeframe.parse(period)
+        asked = read_query(query)
+        forms = read_forms(named) if (named := form or asked.form) else None
+        timeframe = Timeframe.parse(period)
+        settings = self.workspace.settings
 
         def quote(company: Company) -> Iterator[Finding]:
             filings = Filings(self.workspace.market, company)
-            chosen = _of_period_in(query, filings, forms) if not period else []
-            chosen = chosen or filings.chosen(forms, timeframe)
-            settings = self.workspace.settings
+            dated = [] if period else _of_its_period(asked, filings, forms)
+            chosen = dated or filings.chosen(forms, timeframe)
+            any_will_do = not (dated or timeframe.last) and len(chosen) == 1
             folder = settings.home / "documents" / f"filings-{company.cik}"
             with Library(folder, download=not settings.offline) as library:
                 sources: dict[str, Source] = {}
@@ -91,14 +92,15 @@ class SearchFilings(ResearchTool):
                     try:
                         sources |= filings.add(filing, library)
                     except Unavailable as error:
-                        stand_in = isinstance(error, NotStored) and not period and len(chosen) == 1
-                        if stand_in and (sources := _stored_before(filing, filings, library)):
-                            title = next(iter(sources.values())).title
-                            yield Note(f"{filings.title(filing)} is not stored. {title} was read.")
+                        if any_will_do and isinstance(error, NotStored):
+                            sources = filings.add_earlier(filing, library)
+                        if any_will_do and sources:
+                            read = next(iter(sources.values())).title
+                            yield Note(f"{filings.title(filing)} is not stored. {read} was read.")
                         else:
                             yield Gap.of(error, company.id, self.name)
                 if sources:
-                    yield from _quotes(library, sources, query, section)
+                    yield from _quotes(library, sources, query, section or asked.named_section)
 
         return self.workspace.for_each([company], self.name, quote)
 
@@ -113,10 +115,10 @@ class SearchDocuments(ResearchTool):
             yield NOTHING
             return
         results = search_knowledge(self.workspace.settings, query, progress=self.workspace.progress)
-        hits = [hit for hit in results.hits if hit.relevant][:MAX_PASSAGES]
-        for hit in hits:
+        hits = [hit for hit in results.hits if hit.relevant]
+        for hit, text in _texts(hits):
             url = f"{(folder / hit.document).absolute().as_uri()}#page={hit.page}"
-            yield Passage.of(hit.text, hit.document, url, f"{hit.document}, page {hit.page}")
+            yield Passage.of(text, hit.document, url, f"{hit.document}, page {hit.page}")
         if not hits:
             yield NOTHING
         for name, problem in islice(results.skipped.items(), MAX_LISTED):
@@ -125,37 +127,36 @@ class SearchDocuments(ResearchTool):
             yield Note(results.notice)
 
 
-def _of_period_in(query: str, filings: Filings, forms: tuple[str, ...] | None) -> list[Submission]:
+def _of_its_period(
+    query: Query, filings: Filings, forms: tuple[str, ...] | None
+) -> list[Submission]:
     """A year in a query may be one that is only forecast, so it need not have a filing."""
     with suppress(NoData):
-        if period := read_query(query).period:
-            return filings.chosen(forms, Timeframe(period.kind, period))
+        if query.period:
+            return filings.chosen(forms, Timeframe(query.period.kind, query.period))
     return []
-
-
-def _stored_before(missing: Submission, filings: Filings, library: Library) -> dict[str, Source]:
-    older = (f for f in filings.listed((missing.form,)) if f < missing and f.form == missing.form)
-    for filing in islice(older, MAX_OLDER):
-        with suppress(NotStored):
-            return filings.add(filing, library)
-    return {}
 
 
 def _quotes(
     library: Library, sources: dict[str, Source], query: str, asked: str | None
 ) -> Iterator[Finding]:
     section = section_asked(asked) if asked else None
-    if asked and section not in {p.section for p in library.index.places(sources).values()} - {
-        None
-    }:
+    present = {place.section for place in library.index.places(sources).values()}
+    if asked and (not section or section not in present):
         yield f'No section "{asked[:40]}" was found, so the whole filing was searched.'
         section = None
     if not (hits := search(library, query, MAX_PASSAGES, sources, section)):
         titles = "; ".join(source.title for source in sources.values())
         raise NoData(f"nothing about that was found in {titles}")
-    for hit in hits:
+    if not (relevant := [hit for hit in hits if hit.relevant]):
+        yield Note("The filing has no close match for the question, so the nearest is quoted.")
+    for hit, text in _texts(relevant or hits[:1]):
         source = sources[hit.document]
         publisher = f"{source.title}, {hit.section}" if hit.section else source.title
-        yield Passage.of(hit.text, source.title, source.url, publisher, str(source.filed))
+        yield Passage.of(text, source.title, source.url, publisher, str(source.filed))
     if library.notice:
         yield Note(library.notice)
+
+
+def _texts(hits: list[Hit]) -> list[tuple[Hit, str]]:
+    return [(hit, text) for hit in hits for text in (hit.text, hit.sequel) if text][:MAX_PASSAGES]
