@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from finance_crew.evidence.claims import Claim, Verdict
 from finance_crew.evidence.excision import excised
 from finance_crew.evidence.holdings import Holdings
-from finance_crew.evidence.judge import judge
+from finance_crew.evidence.judging.judge import judge
 from finance_crew.evidence.ledger import CITATION, Ledger
 from finance_crew.evidence.quotations import Pages, numbers_in
-from finance_crew.evidence.statements import Statement, statements
-from finance_crew.evidence.subjects import Topic
-from finance_crew.evidence.tokens import is_vouching
+from finance_crew.evidence.reading.statements import Statement, statements
+from finance_crew.evidence.reading.tokens import is_vouching
+from finance_crew.evidence.reading.topic import Topic
 from finance_crew.language.layout import pieces
 from finance_crew.language.numbers import find_numbers
 from finance_crew.language.times import find_times

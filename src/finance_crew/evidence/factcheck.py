@@ -5,8 +5,8 @@ from bisect import bisect_right
 
 from finance_crew.evidence.claims import Claim, Finding, Verdict
 from finance_crew.evidence.filings import Filings
-from finance_crew.evidence.judge import judge
-from finance_crew.evidence.statements import statements
+from finance_crew.evidence.judging.judge import judge
+from finance_crew.evidence.reading.statements import statements
 from finance_crew.market.market import Market
 
 #: A number this many steps from zero, such as 15.2 or 391, seldom fits a figure by chance.

@@ -8,7 +8,7 @@ from datetime import timedelta
 from finance_crew.errors import NoData, Unavailable
 from finance_crew.evidence.claims import Name, Subject
 from finance_crew.evidence.naming import Naming
-from finance_crew.evidence.tokens import Lexicon
+from finance_crew.evidence.reading.tokens import Lexicon
 from finance_crew.finance.catalogue import METRICS
 from finance_crew.finance.figures import Figure
 from finance_crew.finance.periods import Kind, Period

@@ -9,8 +9,8 @@ from finance_crew.errors import NoData
 from finance_crew.evidence.claims import Name, Subject
 from finance_crew.evidence.ledger import Ledger
 from finance_crew.evidence.measures import ESTIMATES, measure_of, wording
-from finance_crew.evidence.tokens import Lexicon
-from finance_crew.evidence.vocabulary import PLACES
+from finance_crew.evidence.reading.tokens import Lexicon
+from finance_crew.evidence.reading.vocabulary import PLACES
 from finance_crew.finance.catalogue import METRICS
 from finance_crew.finance.figures import Figure
 from finance_crew.language.words import INITIALS, Mention, is_ordinary, is_plain

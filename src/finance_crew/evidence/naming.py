@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from finance_crew.evidence.tokens import ACTS
-from finance_crew.evidence.vocabulary import PLACES
+from finance_crew.evidence.reading.tokens import ACTS
+from finance_crew.evidence.reading.vocabulary import PLACES
 from finance_crew.language.companies import WELL_KNOWN_RANK, Named, find_companies
 from finance_crew.language.metrics import find_metrics
 from finance_crew.language.words import Mention, is_ordinary, is_plain
@@ -68,6 +68,8 @@ class Naming:
         words = re.sub(r"['\u2019]s$", "", text[mention.start : mention.end])
         key, name = name_key(words), name_key(company.name)
         known = company.has_facts or company.rank <= WELL_KNOWN_RANK
+        if re.fullmatch(r"\$(?:[KMB]|MM|BN)", words) or (text.isupper() and is_plain(words)):
+            return False  # "$M" is a unit.
         if words.startswith(("$", "CIK")) or (words.isupper() and ticker_key(words) == company.id):
             return True
         if (words.islower() and re.search(r"\d", words)) or PLACES.issuperset(key.split()):

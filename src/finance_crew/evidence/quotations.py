@@ -7,8 +7,8 @@ from functools import cache
 
 from finance_crew.evidence.claims import Claim, Name
 from finance_crew.evidence.ledger import CITATION, Ledger, Passage
-from finance_crew.evidence.statements import statements
-from finance_crew.evidence.tokens import Lexicon
+from finance_crew.evidence.reading.statements import statements
+from finance_crew.evidence.reading.tokens import Lexicon
 from finance_crew.language.layout import unstyled
 from finance_crew.language.numbers import Quantity, find_numbers
 from finance_crew.language.times import find_times

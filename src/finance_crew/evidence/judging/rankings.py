@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from finance_crew.errors import NoData, Unavailable
 from finance_crew.evidence.claims import Claim, Subject, Verdict
-from finance_crew.evidence.records import Records, figures
-from finance_crew.evidence.sayings import said
+from finance_crew.evidence.judging.records import Records, figures
+from finance_crew.evidence.judging.sayings import said
 from finance_crew.finance.figures import Figure
 from finance_crew.language.times import When
 

@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from decimal import Decimal
-from itertools import product
 from typing import Protocol
 
 from finance_crew.errors import Meaningless, NoData
 from finance_crew.evidence.claims import Name, Subject
+from finance_crew.evidence.judging.versions import pairs_as_filed
 from finance_crew.evidence.measures import MOVEMENTS, Measure
-from finance_crew.evidence.versions import as_filed
 from finance_crew.finance.figures import Figure, combined_source
 from finance_crew.finance.periods import Period
 from finance_crew.language.times import When
@@ -88,16 +87,8 @@ def between(now: Figure, then: Figure, function: str, years: int = 1) -> Figure:
             segment=new.segment,
         )
 
-    versions = product(_with_versions(now), _with_versions(then))
-    usable = [(new, old) for new, old in versions if new.value * old.value > 0]
-    first_filed = [computed(*pair) for pair in usable if pair != (now, then)]
-    return replace(computed(now, then), superseded=tuple(first_filed))
-
-
-def _with_versions(figure: Figure) -> list[Figure]:
-    """A figure from before a split cannot be set against one from after it."""
-    per_share = "share" in figure.unit
-    return [*(figure.superseded if per_share else as_filed(figure)), figure]
+    usable = [(new, old) for new, old in pairs_as_filed(now, then) if new.value * old.value > 0]
+    return replace(computed(now, then), superseded=tuple(computed(*pair) for pair in usable))
 
 
 def described(subject: Subject) -> str:

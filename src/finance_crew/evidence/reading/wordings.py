@@ -8,10 +8,11 @@ from itertools import takewhile
 
 from finance_crew.evidence.claims import Claim, Rank, Subject
 from finance_crew.evidence.measures import Measure
-from finance_crew.evidence.senses import is_loose, narrowing
-from finance_crew.evidence.subjects import Reading
-from finance_crew.evidence.tokens import Token
-from finance_crew.evidence.vocabulary import (
+from finance_crew.evidence.reading.narrowing import narrowing
+from finance_crew.evidence.reading.senses import is_loose
+from finance_crew.evidence.reading.tokens import Token
+from finance_crew.evidence.reading.topic import Reading
+from finance_crew.evidence.reading.vocabulary import (
     BURDENS,
     COMPARATIVES,
     FLAT,

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
-from finance_crew.evidence.tokens import Token
-from finance_crew.evidence.vocabulary import CAUSE, COMPARATIVES, MOVES, OUTDOING
+from finance_crew.evidence.reading.tokens import Token
+from finance_crew.evidence.reading.vocabulary import CAUSE, COMPARATIVES, MOVES, OUTDOING
 
 CLAUSES = frozenset("; while whereas but although though".split())
 AGAINST = frozenset("than compared versus vs against relative".split())
@@ -73,6 +73,7 @@ def split(tokens: Sequence[Token]) -> list[Phrase]:
         cuts.update(_joint(tokens, one + 1, other) for one, other in pairwise(values))
     for start, end in pairwise(sorted(cuts)):
         cuts.add(start + _end_of_aside(tokens[start:end], tokens[end : end + 1]))
+        cuts.add(start + _end_of_brackets(tokens[start:end]))
     return [Phrase(tokens[start:end]) for start, end in pairwise(sorted(cuts))]
 
 
@@ -129,6 +130,13 @@ def _joint(tokens: Sequence[Token], start: int, end: int) -> int:
             if tokens[index].word in words and not (between_times and tokens[index].word in _SPANS):
                 return index
     return end
+
+
+def _end_of_brackets(tokens: Sequence[Token]) -> int:
+    """In "$5M ($2 a share) in 2024", the year is not the bracket's alone."""
+    closing = next((index for index, token in enumerate(tokens) if token.word == ")"), 0)
+    valued = tokens[0].word == "(" and any(token.is_value for token in tokens[:closing])
+    return closing + 1 if valued else 0
 
 
 def _end_of_aside(tokens: Sequence[Token], following: Sequence[Token]) -> int:

@@ -1,7 +1,7 @@
 """How a verdict words a figure."""
 
+from finance_crew.evidence.judging.records import Records
 from finance_crew.evidence.measures import wording
-from finance_crew.evidence.records import Records
 from finance_crew.finance.display import show
 from finance_crew.finance.figures import Figure
 

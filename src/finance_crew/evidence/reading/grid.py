@@ -7,9 +7,9 @@ from decimal import Decimal
 
 from finance_crew.evidence.claims import Claim
 from finance_crew.evidence.measures import Measure
-from finance_crew.evidence.reader import read
-from finance_crew.evidence.subjects import Topic
-from finance_crew.evidence.tokens import Lexicon, Token, tokenize
+from finance_crew.evidence.reading.reader import read
+from finance_crew.evidence.reading.tokens import Lexicon, Token, tokenize
+from finance_crew.evidence.reading.topic import Topic
 from finance_crew.language.layout import cells, unstyled
 from finance_crew.language.numbers import stated_units
 from finance_crew.language.times import is_comparison
@@ -17,6 +17,7 @@ from finance_crew.language.times import is_comparison
 #: A cell with more words than this is a comment, and labels nothing.
 MAX_LABEL = 8
 _UNITS = re.compile(r"\((?:[^()]*(?:illions?|thousands)[^()]*|[$€£A-Z ]{0,5}(?:[KMB]|[mb]n?)?)\)")
+_SHORT_UNITS = re.compile(r"(?i)[$€£] ?(?:[kmb]|mm|bn)\b")
 _COUNTING = re.compile(r"(?i)#|no\.?|rank|ranking|cik|sic")
 _CHANGE = frozenset("change growth increase decrease chg".split())
 
@@ -61,7 +62,7 @@ class Grid:
         return claims
 
     def _tokens(self, text: str) -> list[Token]:
-        return tokenize(_UNITS.sub("", text), self._lexicon, title=True)
+        return tokenize(_SHORT_UNITS.sub("", _UNITS.sub("", text)), self._lexicon, title=True)
 
     def _is_label(self, index: int, tokens: Sequence[Token], valued: Sequence[int]) -> bool:
         first = not valued or index < valued[0]

@@ -4,15 +4,15 @@ import re
 from dataclasses import replace
 
 from finance_crew.errors import NoData, Unavailable
-from finance_crew.evidence.amounts import mismatch
-from finance_crew.evidence.citations import miscitation
 from finance_crew.evidence.claims import Claim, Subject, Verdict
-from finance_crew.evidence.doubts import second_thoughts
+from finance_crew.evidence.judging.amounts import mismatch
+from finance_crew.evidence.judging.citations import miscitation
+from finance_crew.evidence.judging.doubts import second_thoughts
+from finance_crew.evidence.judging.rankings import judge_ranking
+from finance_crew.evidence.judging.records import Records, between, earlier, figures
+from finance_crew.evidence.judging.sayings import said
+from finance_crew.evidence.judging.versions import as_filed
 from finance_crew.evidence.measures import is_calculation
-from finance_crew.evidence.rankings import judge_ranking
-from finance_crew.evidence.records import Records, between, earlier, figures
-from finance_crew.evidence.sayings import said
-from finance_crew.evidence.versions import as_filed
 from finance_crew.finance.display import show
 from finance_crew.finance.figures import Figure
 

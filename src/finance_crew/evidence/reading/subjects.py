@@ -1,15 +1,16 @@
 """Which figure each phrase is about, with what it leaves out taken from its neighbours."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
-from finance_crew.evidence.claims import Name, Subject
+from finance_crew.evidence.claims import Subject
 from finance_crew.evidence.measures import Measure, measure_of
-from finance_crew.evidence.phrases import CLAUSES, lists
-from finance_crew.evidence.senses import Sense
-from finance_crew.evidence.tokens import Token
-from finance_crew.evidence.vocabulary import CAUSE
-from finance_crew.language.times import When
+from finance_crew.evidence.reading.linking import date_readings, link_bases
+from finance_crew.evidence.reading.phrases import CLAUSES, lists
+from finance_crew.evidence.reading.senses import Sense
+from finance_crew.evidence.reading.tokens import Token
+from finance_crew.evidence.reading.topic import Reading, Topic
+from finance_crew.evidence.reading.vocabulary import CAUSE
 
 _PER_SHARE = {
     "net_income": "eps_diluted",
@@ -24,39 +25,8 @@ _FUNCTIONS = {
     **dict.fromkeys(("average", "averaged", "averaging"), "mean"),
     **dict.fromkeys(("cumulative", "cumulatively"), "sum"),
     **dict.fromkeys(("growth", "fastest", "slowest"), "growth"),
-    **{"change": "change", "changed": "change"},
+    **dict.fromkeys(("change", "changed"), "change"),
 }
-
-
-@dataclass
-class Topic:
-    """What has been said so far, for the words that do not say it again."""
-
-    company: Name | None = None
-    segment: str | None = None
-    measure: Measure | None = None
-    when: When = field(default_factory=When)
-    narrowed: str | None = None
-    #: The company that it was about before this one.
-    former: Name | None = None
-    #: Why the topic may not be the company as a whole.
-    doubt: str | None = None
-
-
-@dataclass
-class Reading:
-    """A phrase with its subject. `base` is the reading that it is compared with."""
-
-    sense: Sense
-    subject: Subject
-    narrowed: str | None = None
-    #: A word that is not understood, here or where its metric was named.
-    strange: str | None = None
-    #: The words that named its metric.
-    term: str = ""
-    base: "Reading | None" = None
-    #: Whether its subject was one of a list that its value was paired with.
-    paired: bool = False
 
 
 def readings(tokens: Sequence[Token], senses: Sequence[Sense], topic: Topic) -> list[Reading]:
@@ -73,10 +43,12 @@ def readings(tokens: Sequence[Token], senses: Sequence[Sense], topic: Topic) -> 
             measure = next((s.term.measure for s in senses if s.term), None)
             source = replace(last, subject=replace(last.subject, measure=measure))
         found.append(replace(_reading(sense, source), paired=index in paired))
-        if not sense.phrase.is_against and (sense.phrase.value or sense.term or sense.company):
+        restates = sense.phrase.is_aside or (sense.phrase.lead == "or" and not sense.term)
+        says = sense.phrase.value or sense.term or sense.company
+        if says and not (sense.phrase.is_against or (restates and index)):
             last = found[-1]
-    _link_bases(found)
-    _date(found, topic.when)
+    link_bases(found)
+    date_readings(found, topic.when)
     return found
 
 
@@ -89,7 +61,7 @@ def _pair_lists(tokens: Sequence[Token], senses: Sequence[Sense]) -> set[int]:
             # "$8M or 2% and $9M or 3%" are two values, each said twice.
             twice = len(values) % 2 == 0 and values[0].percent != values[1].percent
             runs = lists(tokens, meaning)
-            runs += [[token for token in run for _ in "12"] for run in runs if twice]
+            runs += [sorted(run * 2, key=lambda token: token.start) for run in runs if twice]
             runs = [run for run in runs if len(run) == len(values)]
             run = min(runs, key=lambda run: abs(run[0].start - values[0].start), default=[])
             for value, token in zip(values, run, strict=False):
@@ -180,69 +152,3 @@ def _modified(measure: Measure, sense: Sense) -> Measure | None:
     if value and function and (function == "cagr" or not (measure.function or sense.is_change)):
         measure = replace(measure, function=function)
     return measure
-
-
-def _link_bases(found: Sequence[Reading]) -> None:
-    """A base belongs to the phrases just before it, and to a "to ..." after it."""
-    waiting: list[Reading] = []
-    for index, reading in enumerate(found):
-        sense = reading.sense
-        if not sense.phrase.is_base:
-            fresh = sense.term or sense.company or sense.segment or sense.phrase.lead in CLAUSES
-            waiting = [reading] if fresh and sense.phrase.lead != "to" else [*waiting, reading]
-            previous = found[index - 1] if index else None
-            follows = sense.phrase.lead == "to" or index == 1
-            if previous and previous.sense.phrase.is_base and follows:
-                reading.base = previous
-            elif previous and sense.is_change and not fresh and not sense.when:
-                # "From $4M to $5M, a rise of 25%"
-                is_from = previous.sense.phrase.is_base and not previous.sense.company
-                reading.base = previous if is_from else previous.base
-            continue
-        if sense.phrase.is_against or not (sense.term or sense.company):
-            for earlier in waiting:
-                earlier.base = earlier.base or reading
-        waiting = []
-
-
-def _date(found: Sequence[Reading], topic: When) -> None:
-    """Give each reading its time: its own, or else a neighbour's, or else the topic's."""
-    last = replace(topic, carried=True)
-    stated = False
-    for index, reading in enumerate(found):
-        own = reading.sense.when or _time_ahead(found, index, stated)
-        when = own.within(last) if own else last
-        if own and not reading.sense.phrase.is_aside:
-            last, stated = when, True
-        reading.subject = replace(reading.subject, when=when)
-    mains = {id(reading.base): reading for reading in reversed(found) if reading.base}
-    for index, reading in enumerate(found):
-        if reading.sense.phrase.is_base:
-            _date_base(reading, mains.get(id(reading)) or found[max(0, index - 1)])
-
-
-def _time_ahead(found: Sequence[Reading], index: int, stated: bool) -> When | None:
-    """A time that comes later: always after "to", and otherwise if none came before."""
-    for ahead in found[index + 1 : index + 8]:
-        sense, phrase = ahead.sense, ahead.sense.phrase
-        if phrase.is_aside:
-            continue
-        if phrase.lead in CLAUSES or (stated and not phrase.is_base and phrase.lead != "to"):
-            return None
-        if sense.when and not sense.when.quarters_back:
-            return sense.when
-        other = sense.company not in (None, found[index].subject.company) or sense.term
-        if not stated and phrase.is_against and other and sense.base_when:
-            return replace(sense.base_when, carried=bool(phrase.value))
-    return None
-
-
-def _date_base(base: Reading, main: Reading) -> None:
-    now, then = main.subject, base.subject
-    if named := base.sense.base_when or main.sense.base_when:
-        when = named.within(now.when)
-    elif (then.company, then.measure, then.segment) != (now.company, now.measure, now.segment):
-        when = now.when
-    else:
-        when = replace(now.when.back(4), carried=True)
-    base.subject = replace(then, when=when)

@@ -5,21 +5,21 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from finance_crew.evidence.claims import Claim, Subject
-from finance_crew.evidence.compounds import simplified
 from finance_crew.evidence.measures import Measure
-from finance_crew.evidence.moods import denial, is_forecast
-from finance_crew.evidence.phrases import lists, split
-from finance_crew.evidence.senses import sense_of, sign_of
-from finance_crew.evidence.subjects import Reading, Topic, readings
-from finance_crew.evidence.tokens import Token
-from finance_crew.evidence.vocabulary import (
-    CAUSE,
+from finance_crew.evidence.reading.compounds import simplified
+from finance_crew.evidence.reading.moods import qualified
+from finance_crew.evidence.reading.phrases import lists, split
+from finance_crew.evidence.reading.senses import sense_of, sign_of
+from finance_crew.evidence.reading.subjects import readings
+from finance_crew.evidence.reading.tokens import Token
+from finance_crew.evidence.reading.topic import Reading, Topic
+from finance_crew.evidence.reading.vocabulary import (
     COMPARATIVES,
     OUTDOING,
     PAYMENTS,
     RELATING,
 )
-from finance_crew.evidence.wordings import direction_of, worded_claims
+from finance_crew.evidence.reading.wordings import direction_of, worded_claims
 from finance_crew.language.times import When
 
 #: Reading a sentence takes time that grows with the square of its tokens.
@@ -44,7 +44,7 @@ def read(tokens: Sequence[Token], topic: Topic) -> tuple[list[Claim], Topic]:
             previous = _numeric(reading, previous)
             own.insert(0, previous)
         for claim in own:
-            claims += _for_each_listed(_qualified(claim, reading, tokens, topic), reading)
+            claims += _for_each_listed(qualified(claim, reading, tokens, topic), reading)
     return claims, _topic_after(found, topic)
 
 
@@ -159,33 +159,6 @@ def _years(claim: Claim) -> int | None:
     if now.period and then.period:
         return now.shifted(now.period).year - then.shifted(then.period).year
     return None if then.anchored and not then.carried else then.quarters_back // 4
-
-
-def _qualified(claim: Claim, reading: Reading, tokens: Sequence[Token], topic: Topic) -> Claim:
-    """Note what keeps a claim from being checked, and what makes its reading unsure."""
-    sense, phrase = reading.sense, reading.sense.phrase
-    end = (phrase.after[:2] or phrase.tokens)[-1].start
-    so_far = [token for token in tokens if token.start <= end]
-    forecast = is_forecast(phrase, tokens)
-    forecast |= claim.term.endswith("estimate")
-    obstacle, doubt = claim.obstacle, claim.doubt
-    if reading.narrowed and claim.subject.measure == reading.subject.measure:
-        obstacle = f'no figure is held for "{reading.narrowed}"'
-    if denied := denial(phrase, tokens):
-        obstacle = f'a statement with "{denied.text}" is not checked'
-    if tokens[-1].word == "?":
-        obstacle = "it is a question"
-    hedged = (t.text for t in tokens if t.start > end and t.word in ("may", "might", "not"))
-    if strange := reading.strange or next(hedged, None):
-        doubt = f'"{strange}" may make it another measure'
-    elif phrase.lead in CAUSE and not sense.company:
-        doubt = "a reason often speaks of a part of the figure"
-    elif topic.doubt and not any(token.company for token in so_far):
-        doubt = topic.doubt
-    elif any(token.word == "respectively" for token in tokens) and not reading.paired:
-        doubt = 'it is not clear what "respectively" pairs'
-    former = None if any(token.company for token in so_far) else topic.former
-    return replace(claim, forecast=forecast, obstacle=obstacle, doubt=doubt, former=former)
 
 
 def _for_each_listed(claim: Claim, reading: Reading) -> Iterator[Claim]:

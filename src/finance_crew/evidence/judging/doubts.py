@@ -6,9 +6,9 @@ from dataclasses import replace
 from decimal import Decimal
 
 from finance_crew.errors import Unavailable
-from finance_crew.evidence.amounts import mismatch
 from finance_crew.evidence.claims import Claim
-from finance_crew.evidence.records import Records, figures
+from finance_crew.evidence.judging.amounts import mismatch
+from finance_crew.evidence.judging.records import Records, figures
 from finance_crew.finance.figures import Figure
 from finance_crew.finance.periods import Period
 from finance_crew.finance.units import currency_of

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from itertools import product
 
 from finance_crew.errors import FinanceCrewError, NoData
 from finance_crew.finance.catalogue import METRICS, STATEMENTS
@@ -13,13 +14,26 @@ from finance_crew.finance.periods import Period
 
 def as_filed(figure: Figure) -> list[Figure]:
     """What earlier filings said, or what the same formula made of what they said."""
-    versions = list(figure.superseded)
-    for version in (*figure.superseded, figure):
-        if any("split" in note for note in version.notes) and len(version.inputs) == 1:
-            versions.append(version.inputs[0])
-    if not versions and (first := _recomputed(figure)).value != figure.value:
-        versions.append(first)
-    return versions
+    return [*_restated(figure), *_before_splits(figure)]
+
+
+def pairs_as_filed(now: Figure, then: Figure) -> list[tuple[Figure, Figure]]:
+    """Earlier versions of two figures. One from before a split never meets one from after it."""
+    pairs = [
+        *product([*_restated(now), now], [*_restated(then), then]),
+        *product(_before_splits(now), _before_splits(then)),
+    ]
+    return [pair for pair in pairs if pair != (now, then)]
+
+
+def _restated(figure: Figure) -> list[Figure]:
+    first = _recomputed(figure)
+    return list(figure.superseded) or [first] * (first.value != figure.value)
+
+
+def _before_splits(figure: Figure) -> list[Figure]:
+    versions = (version for version in (*figure.superseded, figure) if len(version.inputs) == 1)
+    return [v.inputs[0] for v in versions if any("split" in note for note in v.notes)]
 
 
 def _recomputed(figure: Figure) -> Figure:

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from finance_crew.errors import Unavailable
 from finance_crew.evidence.claims import Claim, Verdict
+from finance_crew.evidence.judging.records import Records, described, figures
+from finance_crew.evidence.judging.sayings import named
 from finance_crew.evidence.measures import ESTIMATES, MOVEMENTS, Measure, is_calculation, measure_of
-from finance_crew.evidence.records import Records, described, figures
-from finance_crew.evidence.sayings import named
 from finance_crew.finance.figures import Figure
 from finance_crew.finance.periods import Period
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from finance_crew.evidence.claims import Claim, Name
-from finance_crew.evidence.grid import Grid
-from finance_crew.evidence.reader import read
-from finance_crew.evidence.subjects import Topic
-from finance_crew.evidence.tokens import Lexicon, Token, tokenize
-from finance_crew.evidence.vocabulary import NARROWING, PLACES
+from finance_crew.evidence.reading.grid import Grid
+from finance_crew.evidence.reading.reader import read
+from finance_crew.evidence.reading.tokens import Lexicon, Token, tokenize
+from finance_crew.evidence.reading.topic import Topic
+from finance_crew.evidence.reading.vocabulary import NARROWING, PLACES
 from finance_crew.language.layout import Piece, pieces, unstyled
 from finance_crew.language.times import When
 

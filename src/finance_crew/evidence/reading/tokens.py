@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from finance_crew.evidence.claims import Name
 from finance_crew.evidence.ledger import CITATION
 from finance_crew.evidence.measures import Measure, measure_of
-from finance_crew.evidence.vocabulary import (
+from finance_crew.evidence.reading.vocabulary import (
     METRIC_PHRASES,
     NARROWING,
     PLACES,
@@ -25,6 +25,8 @@ _SPAN = re.compile(
     re.IGNORECASE,
 )
 _PER_SHARE = re.compile(r"(?i)(?:\b(?:per|a) |/ ?)(?:(?:diluted|basic|common) )*share\b(?! of)")
+#: A statement's "net income (loss)" is no loss.
+_EITHER_WAY = re.compile(r"(?i) ?/? ?\((?:loss|deficit|used in|benefit(?: from)?|decrease)\)")
 #: Verbs whose "up" is no direction.
 _IDIOM = re.compile(r"(?i)\b(?:ma[dk]e|making|makes|rack\w+|add\w*|chalk\w+|end\w*|rang) up\b")
 #: What follows a name that is the subject of its sentence.
@@ -77,6 +79,7 @@ class Lexicon:
 
 def tokenize(text: str, lexicon: Lexicon, *, title: bool = False) -> list[Token]:
     """In a `title`, a capital is no sign of a name."""
+    text = _EITHER_WAY.sub("", text)
     scan = _Scan(text)
     for match in CITATION.finditer(text):
         cited = Token("", cited=match[1], percent=match[1] in lexicon.percentages)

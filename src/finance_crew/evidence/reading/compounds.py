@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from finance_crew.evidence.measures import Measure, measure_of
-from finance_crew.evidence.tokens import Token
+from finance_crew.evidence.reading.tokens import Token
 
 _OVER = ("as a percentage of", "as a percent of", "as a % of", "as % of", "% of", "as a share of")
 _AS_MUCH_AS = "of that the its as much large high big".split()
@@ -95,7 +95,15 @@ def _is_bystander(tokens: Sequence[Token], index: int) -> bool:
         return True
     if previous == "(" and len(before) > 1 and before[-2].company:
         return not token.company.id  # A ticker that the lexicon lacks.
-    opened = [i for i, t in enumerate(before[1:]) if t.word in (",", "(") and before[i].company]
-    aside = before[opened[-1] + 2 :] if opened else []
-    closes = index + 1 < len(tokens) and tokens[index + 1].word in (",", ")")
-    return closes and bool(aside) and all(t.word not in ("", ",", "and") for t in aside)
+    return _is_in_an_aside(before) and any(t.word in (",", ")") for t in tokens[index : index + 6])
+
+
+def _is_in_an_aside(before: Sequence[Token]) -> bool:
+    """Whether these tokens end inside a description such as "Meta, the owner of ..."."""
+    for index in range(len(before) - 2, 0, -1):
+        if before[index].is_value or before[index].measure:
+            return False
+        if before[index].word in (",", "("):
+            opens = before[index + 1].word in ("the", "a", "an", "which", "whose", "once", "now")
+            return bool(opens and before[index - 1].company)
+    return False

@@ -1,0 +1,1 @@
+"""From a claim and the figures at hand to a verdict."""

@@ -1,0 +1,1 @@
+"""From English to claims: statements, then tokens, phrases, senses, subjects and claims."""
