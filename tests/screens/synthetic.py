@@ -24,6 +24,8 @@ class Filer:
     exchange: str = "NYSE"
     #: Days since its latest fiscal year ended.
     age: int = 100
+    #: How many quarters it has reported since.
+    quarters: int = 0
     name: str | None = None
 
     @property
@@ -46,6 +48,10 @@ class Filer:
             {"start": str(end - timedelta(days=364)), "end": str(end), "val": value, **filing}
             for end, value in zip(ends, self.revenues, strict=True)
         ]
+        for quarter in range(1, self.quarters + 1):
+            end = self.end + timedelta(days=91 * quarter)
+            span = {"start": str(self.end + timedelta(days=1)), "end": str(end), "val": quarter}
+            years.append(span | {"accn": str(quarter), "form": "10-Q", "filed": str(end)})
         facts = {"us-gaap": {"Revenues": {"units": {self.currency: years}}}}
         if self.public_float:
             cover = {"end": str(self.end - timedelta(days=180)), "val": self.public_float, **filing}

@@ -129,6 +129,11 @@ def test_without_fmps_screener_the_stored_market_is_used(fmp_of, store, cli, ans
     assert os.environ["FMP_API_KEY"] not in outcome.out + outcome.err
 
 
+def test_a_misspelt_exchange_is_an_error_and_not_an_empty_market(fmp, cli):
+    outcome = cli("screen", "--where", "price > 1", "--exchange", "nasdq")
+    assert (outcome.code, 'Did you mean "nasdaq"' in outcome.err) == (2, True)
+
+
 def test_funds_in_a_recorded_answer_are_no_candidates(fmp, cli):
     outcome = cli("screen", "--where", "price > 1", "--json")
     assert "company-screener" in fmp.paths()

@@ -55,6 +55,13 @@ def test_a_company_that_cannot_be_judged_is_counted_and_listed(store, cli):
     assert "BARE" in cli("screen", *CONSUMER, "--gaps").out
 
 
+def test_a_year_that_is_overdue_is_used_only_with_a_warning_and_recent_quarters(store, cli):
+    store(Filer(1, "LATE", age=550, quarters=3), Filer(2, "GONE", age=550))
+    outcome = cli("screen", *CONSUMER, "--json")
+    assert (matches(outcome), "stale" in gaps(outcome)["GONE"]) == (["LATE"], True)
+    assert "these match: LATE" in outcome.json["notes"][-1]
+
+
 def test_not_does_not_turn_a_gap_into_a_match(store, cli):
     store(FAST, Filer(2, "BARE", public_float=None))
     assert matches(cli("screen", "--where", "not public_float > 5B", "--json")) == ["FAST"]
@@ -123,6 +130,7 @@ def test_an_unknown_name_on_a_watchlist_makes_the_run_partial(store, cli):
         (["--where", "revenu > 1"], 'Did you mean "revenue"'),
         (["--where", "revenue"], "is not a condition"),
         (["--where", "revenue > 20%"], "growth(revenue)"),
+        (["--where", "revenue > growth(0)"], "cannot be computed"),
         (["--where", "revenue > 1 / 0"], "divide by zero"),
         (["--where", "revenue > 0", "--sector", "consumr"], 'Did you mean "consumer"'),
         (["--where", "revenue > 0", "--industry", "bevrages"], 'Did you mean "beverages"'),
@@ -229,8 +237,13 @@ def plainly_matches(facts, cutoff, growth):
     if len(revenue) < 2 or not floats:
         return False
     (_, before), (end, now) = sorted(revenue.items())[-2:]
-    days = [date.fromisoformat(day) for day in (cutoff, end, floats[-1][0])]
-    is_recent = (days[0] - days[1]).days <= 485 and (days[1] - days[2]).days <= 300
+    incomes = facts["us-gaap"].get("NetIncomeLoss", {}).get("units", {}).get("USD", [])
+    last_report = max([end, *(row["end"] for row in incomes if row["filed"] <= cutoff)])
+    age = {
+        day: (date.fromisoformat(cutoff) - date.fromisoformat(day)).days
+        for day in (end, last_report, floats[-1][0])
+    }
+    is_recent = age[last_report] <= 485 and age[end] <= 731 and age[floats[-1][0]] <= age[end] + 300
     return is_recent and 0 < floats[-1][1] < 5e9 and now > before * (1 + growth / 100)
 
 
@@ -248,7 +261,8 @@ def test_real_matches_equal_a_plain_computation_and_agree_with_metrics(sec_home,
     companies = [match["company"] for match in found]
     asked = ("-m", "public_float", "revenue_growth", "--as-of", cutoff, "--json")
     screened = [figure for match in found for figure in match["figures"]]
-    assert screened == cli("metrics", *companies, *asked).json["figures"]
+    shown = cli("metrics", *companies, *asked).json["figures"]
+    assert [f | {"notes": None} for f in screened] == [f | {"notes": None} for f in shown]
 
 
 def test_the_table_can_be_deleted(store, cli, home):

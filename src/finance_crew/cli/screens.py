@@ -172,6 +172,7 @@ def _print(outcome: "Outcome", csv: bool, list_gaps: bool) -> None:
     result = outcome.result
     typer.echo(as_csv(result), nl=False)
     asides = [result.summary(), *result.notes, *missing(result, list_gaps), *outcome.mishaps]
+    asides += [run["report"] for run in outcome.research]
     return typer.echo(printable("\n".join(asides)), err=True)
 
 

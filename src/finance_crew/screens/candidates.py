@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from itertools import count, product
 
-from finance_crew.errors import UsageError
+from finance_crew.errors import UsageError, unknown
 from finance_crew.screens.condition import DOLLARS, Amount
 from finance_crew.screens.definition import Screen
 from finance_crew.screens.filters import industries_named
@@ -53,13 +53,22 @@ def _queries(screen: Screen, fmp: Fmp) -> Iterator[dict[str, str]]:
     choices = {
         "sector": screen.sector,
         "industry": tuple(_industries(screen, fmp)),
-        "exchange": screen.exchange or US_EXCHANGES,
+        "exchange": _exchanges(screen, fmp),
     }
     keys = [key for key, values in choices.items() if values]
     for values in product(*(choices[key] for key in keys)):
         query = dict(zip(keys, values, strict=True))
         # Elsewhere FMP states prices and market caps in the local currency.
         yield query | STOCKS | (_bounds(screen) if query["exchange"] in US_EXCHANGES else {})
+
+
+def _exchanges(screen: Screen, fmp: Fmp) -> tuple[str, ...]:
+    if others := [name for name in screen.exchange if name not in US_EXCHANGES]:
+        known = {(row.text("exchange") or "").lower() for row in fmp.rows("available-exchanges")}
+        for name in others:
+            if known and name.lower() not in known:
+                raise UsageError(unknown("exchange", name, known))
+    return screen.exchange or US_EXCHANGES
 
 
 def _industries(screen: Screen, fmp: Fmp) -> list[str]:

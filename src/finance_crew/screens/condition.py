@@ -3,6 +3,7 @@
 import operator
 import re
 from collections.abc import Callable, Iterator
+from datetime import date
 from decimal import Decimal
 from functools import cache
 from typing import NamedTuple, NoReturn
@@ -11,6 +12,7 @@ from finance_crew.errors import Meaningless, NoData, UsageError
 from finance_crew.finance.catalogue import METRICS, label, needs_price, read_metric
 from finance_crew.finance.evaluation import evaluate
 from finance_crew.finance.formula import Call, Node, names, parse
+from finance_crew.finance.periods import Period
 from finance_crew.finance.units import DIMENSIONLESS, currency_of
 from finance_crew.market.table import Cell
 
@@ -162,7 +164,7 @@ def _compile(node: Node) -> Comparison | Logic:
 
 def _amount(node: Node, term: str) -> Amount:
     try:
-        value = evaluate(node, _Constants(), None)  # type: ignore[arg-type]
+        value = evaluate(node, _Constants(), Period(date.today().year))
     except Meaningless as error:
         raise UsageError(f'"{node}" cannot be computed: {error}.') from None
     amount = Amount(value.amount, value.unit.currency if value.unit else None, value.percent)
@@ -177,6 +179,11 @@ def _amount(node: Node, term: str) -> Amount:
 
 
 class _Constants:
+    """The scope of a formula that names no metric."""
+
+    def figure(self, name: str, period: Period) -> NoReturn:
+        raise Meaningless(f"it uses {name}")
+
     def exchange_rate(self, base: str, quote: str) -> NoReturn:
         raise Meaningless(f"it mixes {base} and {quote}")
 
