@@ -86,7 +86,7 @@ def status(json: Json = False, offline: Offline = False) -> None:
         print_json(facts)
     else:
         for name, value in facts.items():
-            print(f"{name.replace('_', ' ')}: {'never' if value is None else value}")
+            typer.echo(f"{name.replace('_', ' ')}: {'never' if value is None else value}")
 
 
 @contextmanager
@@ -117,5 +117,5 @@ def _finish(report: "ImportReport", json: bool, summary: str) -> NoReturn:
     if json:
         print_json({"loaded": report.loaded, "ignored": report.ignored, "damaged": report.damaged})
     else:
-        print(summary)
+        typer.echo(summary)
     raise typer.Exit(3 if report.damaged else 0)

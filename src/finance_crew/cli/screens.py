@@ -106,7 +106,9 @@ def install() -> None:
     """Put those lines in your crontab, in place of this project's earlier ones."""
     crontab, block = _block()
     changed = crontab.replace(block)
-    print(f"Scheduled screens: {len(block[1:-1])}." + " The crontab is unchanged." * (not changed))
+    typer.echo(
+        f"Scheduled screens: {len(block[1:-1])}." + " The crontab is unchanged." * (not changed)
+    )
 
 
 @schedule.command()
@@ -116,7 +118,7 @@ def remove() -> None:
     from finance_crew.settings import Settings
 
     removed = Crontab(Settings.load(), Path.cwd()).replace([])
-    print(f"{'Removed the' if removed else 'The crontab has no'} screens of {Path.cwd()}.")
+    typer.echo(f"{'Removed the' if removed else 'The crontab has no'} screens of {Path.cwd()}.")
 
 
 def _block() -> tuple["Crontab", list[str]]:
@@ -191,7 +193,7 @@ def _list(settings: "Settings", json: bool) -> None:
     if json:
         print_json({"screens": screens})
     else:
-        print("\n\n".join("\n  ".join(filter(None, screen.values())) for screen in screens))
+        typer.echo("\n\n".join("\n  ".join(filter(None, screen.values())) for screen in screens))
 
 
 def _history(screen: "Screen", settings: "Settings", as_of: "date | None", json: bool) -> None:
@@ -203,6 +205,6 @@ def _history(screen: "Screen", settings: "Settings", as_of: "date | None", json:
             {"runs": [dict(zip(("ran", "status", "summary"), r, strict=True)) for r in runs]}
         )
     else:
-        print(
+        typer.echo(
             "\n".join(f"{ran}  {status:8}  {text}" for ran, status, text in runs) or "No runs yet."
         )
