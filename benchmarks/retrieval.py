@@ -17,22 +17,24 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from finance_crew.documents.formats import read_file
+from pypdfium2 import PdfDocument
+
 from finance_crew.documents.knowledge import list_files, open_library, refresh
 from finance_crew.documents.search import Method, search
 from finance_crew.settings import Settings
 
 TOP = 5
+REPEAT_EVERY = 5
 #: Their questions were not read while the search was tuned.
 HELD_OUT = ("AMCOR", "BOEING", "VERIZON")
 ABLATIONS = {
-    "without companies": Method(by_company=False),
-    "without periods": Method(by_period=False),
+    "without embeddings": Method(meaning=0),
+    "without sections": Method(section=0),
     "without line items": Method(line_items=False),
     "without statements": Method(statement=0),
-    "without sections": Method(section=0),
-    "without embeddings": Method(meaning=0),
-    "keywords alone": Method(False, False, False, 0, 0, 0),
+    "without periods": Method(by_period=False),
+    "without companies": Method(by_company=False),
+    "without all six": Method(False, False, False, 0, 0, 0),
 }
 
 
@@ -86,7 +88,7 @@ def index(settings, files):
     with clock.timing(), open_library(settings) as library:
         indexed = refresh(library, files, None, lambda message: None)
     if indexed == len(files):
-        hundreds = sum(len(read_file(path)) for path in files.values()) / 100
+        hundreds = sum(len(PdfDocument(path)) for path in files.values()) / 100
         wall, cpu = clock.wall[0] / hundreds, clock.cpu[0] / hundreds
         print(f"Indexing {hundreds * 100:.0f} pages: {wall:.2f} s a hundred ({cpu:.2f} s of CPU)")
 
@@ -112,15 +114,15 @@ def main(scratch: Path) -> None:
     }
     index(settings, {names[name]: path for name, path in files.items()})
 
-    for label, method in ({"everything": Method()} | (ABLATIONS if options.ablate else {})).items():
-        print(label)
-        for told, scope in ((True, "told the document"), (False, "over all documents")):
-            first, again = Clock(), Clock()
-            found = ranks(settings, questions, names, method, told, first)
-            print(f"  {scope}: {tally(questions, found)}", flush=True)
-            if method == Method():
-                ranks(settings, questions, names, method, told, again)
-                print(f"    query: {first}\n    asked again: {again}")
+    for told, scope in ((True, "Told the document"), (False, "Over all documents")):
+        first, again = Clock(), Clock()
+        found = ranks(settings, questions, names, Method(), told, first)
+        ranks(settings, questions[::REPEAT_EVERY], names, Method(), told, again)
+        print(f"{scope}: {tally(questions, found)}")
+        print(f"  query: {first}\n  asked again: {again}", flush=True)
+    for label, method in ABLATIONS.items() if options.ablate else ():
+        found = ranks(settings, questions, names, method, False, Clock())
+        print(f"  {label}: {tally(questions, found)}", flush=True)
 
 
 if __name__ == "__main__":

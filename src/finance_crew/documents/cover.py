@@ -19,7 +19,10 @@ _LISTED = re.compile(
     r"((?:[A-Z0-9&][\w&.,']* ){1,5}(?:plc )?)\((?i:NYSE|NASDAQ)[\w ]{0,20}: ?([A-Z.]{1,6})\b"
 )
 _SYMBOL = re.compile(r"\b([A-Z]{2,5}) (?:The )?(?i:New York Stock|Nasdaq)")
-_NOT_NAMES = re.compile(r"(?i)\b(\d+ ?[kqf]|\w*\d\d\w*|q\d|fy|form|earnings|dated|release)\b")
+_REPORT_NAME = re.compile(r"(?i)\b(10 ?[kq]|20 ?f|8 ?k|annual report|earnings)\b")
+_NOT_NAMES = re.compile(
+    r"(?i)\b(\d+ ?[kqf]|\w*\d\d\w*|q\d|fy|form|earnings|dated|release|annual|report|final)\b"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +50,7 @@ def read_cover(name: str, pages: Sequence[str]) -> Cover:
         tickers = _SYMBOL.findall(front)
     elif (listed := _LISTED.search(front)) and re.search(r"(?i)(announce|report)[sd]\b", front):
         kind, company, tickers = RELEASE, listed[1], [listed[2]]
-    elif re.search(r"(?i)\b(10 ?[kq]|20 ?f|8 ?k|annual report|earnings)\b", title):
+    elif len(pages) > 1 and _REPORT_NAME.search(title):
         kind, company, tickers = RELEASE, "", []
     else:
         return Cover()

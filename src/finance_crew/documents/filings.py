@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import cached_property
 from itertools import islice
+from urllib.parse import quote
 
 from finance_crew.documents.cover import Cover, aliases
 from finance_crew.documents.formats import read_html, read_pdf, read_text
@@ -33,9 +34,16 @@ _KINDS = {"ANNUAL": ANNUAL, "QUARTERLY": QUARTERLY, "CURRENT": CURRENT}
 class Source:
     """One document of a filing, as a passage cites it."""
 
+    #: `Apple 10-K for FY2025`, and `Apple Inc. annual report`.
     title: str
+    description: str
     url: str
     filed: date
+
+    def link_to(self, passage: str) -> str:
+        """A link at which a browser scrolls to the passage."""
+        words = re.search(r"[A-Za-z]+( [A-Za-z]+){3}", passage.rpartition(" ... ")[2])
+        return f"{self.url}#:~:text={quote(words[0])}" if words else self.url
 
 
 def read_forms(text: str) -> tuple[str, ...]:
@@ -84,7 +92,9 @@ class Filings:
         """Index a filing's main document and exhibits, unless they are indexed already."""
         sec, title = self._market.sec, self.title(filing)
         main = f"{filing.accession}/main"
-        sources = {main: Source(title, self.url(filing), filing.filed)}
+        kind = next(kind for kind, forms in _KINDS.items() if filing.form in forms)
+        description = f"{self._company.name} {kind.lower()} report"
+        sources = {main: Source(title, description, self.url(filing), filing.filed)}
         indexed = library.index.entries()
         entry = Entry("", "", Cover(filing.form, aliases(self._company.name), (self._company.id,)))
         if main not in indexed:
@@ -100,7 +110,7 @@ class Filings:
                         name, entry, _pages(sec.document(self._cik, filing.accession, file))
                     )
                 url = sec.document_url(self._cik, filing.accession, file)
-                sources[name] = Source(f"{title}, {exhibits[file]}", url, filing.filed)
+                sources[name] = Source(f"{title}, {exhibits[file]}", description, url, filing.filed)
         return sources
 
     def add_earlier(self, missing: Submission, library: Library) -> dict[str, Source]:

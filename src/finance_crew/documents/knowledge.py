@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -16,6 +17,7 @@ from finance_crew.errors import FinanceCrewError, UsageError, unknown
 from finance_crew.settings import Settings
 
 MAX_FILES = 5000
+PREFERENCES = "preferences.md"
 #: Kinds of document that a user may expect to be read. Other files are passed over in silence.
 OTHER_DOCUMENTS = frozenset(".doc .docx .xls .xlsx .ppt .pptx .odt .ods .rtf .epub .pages".split())
 _LITTER = (".", "~$", "__MACOSX")
@@ -55,12 +57,22 @@ def search_knowledge(
 
 
 def has_relevant(settings: Settings, question: str) -> bool:
-    """Whether the folder says anything that bears on a question. With no text in it, no model
-    is loaded."""
+    """Whether the folder says anything that bears on a question. An empty one costs nothing."""
     try:
         return any(hit.relevant for hit in search_knowledge(settings, question).hits)
     except FinanceCrewError:
         return True  # The tool will meet the same error, and report it.
+
+
+def preferences(settings: Settings) -> list[str]:
+    """The lines that the user has added to preferences.md, which bear on any question."""
+    if not settings.knowledge or not (path := settings.knowledge / PREFERENCES).is_file():
+        return []
+    try:
+        lines = "\n".join(read_file(path)).splitlines()
+    except (Unreadable, OSError) as problem:
+        raise UsageError(f"{path} cannot be read: {problem}.") from None
+    return [re.sub(r"^[-*+] ", "", line) for line in lines if line and not line.startswith("#")]
 
 
 @contextmanager

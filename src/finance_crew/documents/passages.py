@@ -13,7 +13,7 @@ _SENTENCE_END = re.compile(
     r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\bInc\.)(?<!\bCo\.)(?<!\bCorp\.)(?<!\bNo\.)(?<!\bMr\.)"
     r"(?<!\bvs\.) (?=[A-Z\u201c\u2022])"
 )
-_HEADING = re.compile(r"#+ .+|[a-z]?[A-Z][^\W\d]*(,? ([A-Z][^\W\d]*|and|of|by|the|&)){0,6}")
+_HEADING = re.compile(r"#+ .*\w.*|[a-z]?[A-Z][^\W\d]*(,? ([A-Z][^\W\d]*|and|of|by|the|&)){0,6}")
 _YEAR = re.compile(r"\b20\d\d\b")
 _ROW = re.compile(r"[\d\u2014][)%]* [$(]* ?[\d.,\u2014]+ ?[)%]*$")
 
@@ -34,7 +34,7 @@ def split_passages(text: str) -> list[str]:
         if is_short and len(_YEAR.findall(line)) > 1 and line[-1] != ".":
             years = line
         # A paragraph starts a passage, unless what is before it is too short to stand alone.
-        if is_open and (not line or (not is_short and passages[-1][-1] in ".!?")):
+        if is_open and (not line or (not is_short and passages[-1][-1] in ".!?%)")):
             is_open = len(passages[-1]) <= SHORT_LINE
         lead = years if years and years != line and _ROW.search(line) else heading
         for sentence in _sentences(line):

@@ -21,6 +21,7 @@ NEAREST_NOTES = 10
 FRAGMENT_PENALTY = 0.3
 #: What makes a hit worth quoting unasked: this much of the question's words, or of its meaning.
 MIN_COVERAGE, MIN_SIMILARITY = 0.5, 0.4
+FULL_COVERAGE = 0.9
 #: Below this, a passage that has none of the question's words is no hit at all.
 FAINT_SIMILARITY = 0.25
 
@@ -200,11 +201,10 @@ def _hits(
         if block.page > 1 and block.page in seen[document]:
             continue
         seen[document].add(block.page)
-        # Any company's report reads much like the answer to a question about another company.
-        is_alike = candidate.similarity >= MIN_SIMILARITY and (
-            is_named or not covers[document].form
-        )
-        relevant = is_alike or candidate.coverage >= MIN_COVERAGE
+        if is_named or not covers[document].form:
+            relevant = candidate.similarity >= MIN_SIMILARITY or candidate.coverage >= MIN_COVERAGE
+        else:  # Any company's report reads much like the answer to a question about another.
+            relevant = candidate.coverage >= FULL_COVERAGE
         text = max(candidate.excerpts, key=candidate.excerpts.__getitem__).text
         texts = [excerpt.text for excerpt in candidate.excerpts]
         sequel = dict(pairwise(texts)).get(text) if text.endswith(":") else None

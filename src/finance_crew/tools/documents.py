@@ -153,7 +153,9 @@ def _quotes(
     for hit, text in _texts(relevant or hits[:1]):
         source = sources[hit.document]
         publisher = f"{source.title}, {hit.section}" if hit.section else source.title
-        yield Passage.of(text, source.title, source.url, publisher, str(source.filed))
+        yield Passage.of(
+            text, source.description, source.link_to(text), publisher, str(source.filed)
+        )
     if library.notice:
         yield Note(library.notice)
 

@@ -1,5 +1,6 @@
 """Tools for searching the web and reading its pages."""
 
+import logging
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -8,6 +9,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from finance_crew.documents.passages import MAX_PASSAGE, packed
+from finance_crew.documents.query import read_query
 from finance_crew.documents.web_page import WebPage, ranked, read_web_page
 from finance_crew.documents.websites import likely_sites, same_site
 from finance_crew.errors import NoData, SourceFailure, Unavailable, UsageError
@@ -74,7 +76,9 @@ class CompanyWebsite(ResearchTool):
         yield from note
         # Every page of the site has the company's name, so it says nothing about the subject.
         name = re.escape(short_name(company.name))
-        about = re.sub(rf"(?i)\b({name}|web ?site|site|home ?page|market(s|ing|ed)?)\b", "", about)
+        about = re.sub(
+            rf"(?i)\b({name}|web ?site|site|home ?page|market(s|ing|ed)?|promot\w+)\b", "", about
+        )
         links = [words for words, url in page.links.items() if same_site(url, page.url)]
         for words in ranked(links, about, whole=True)[:1]:
             with suppress(Unavailable):
@@ -113,9 +117,8 @@ def _quotes(
     page: WebPage, about: str, with_headlines: bool, count: int = PASSAGES_PER_PAGE
 ) -> list[Finding]:
     texts = ranked(page.passages, about)
-    remarks = ["Nothing on the page matches that, so this is how it opens."] * bool(
-        about.strip() and not texts
-    )
+    missed = not texts and read_query(about).terms
+    remarks = ["Nothing on the page matches that, so this is how it opens."] if missed else []
     texts = texts or page.passages
     if with_headlines and page.headlines:
         headlines = packed((f"{headline} |" for headline in page.headlines), MAX_PASSAGE)
@@ -162,9 +165,15 @@ def _serper(query: str, news: bool, settings: Settings) -> list[search.Hit]:
         def _process_search_results(self, results: Any, search_type: str) -> Any:
             return results  # CrewAI's own would drop the results' dates.
 
-    tool = DatedSerper(base_url=settings.serper_base_url, n_results=search.RESULTS)
+    # It logs the body of a refusal, which may repeat the key.
+    logging.getLogger(SerperDevTool.__module__).disabled = True
+    tool = DatedSerper(
+        base_url=settings.serper_base_url,
+        n_results=search.RESULTS,
+        search_type="news" if news else "search",
+    )
     try:
-        found = tool.run(search_query=query, search_type="news" if news else "search")
+        found = tool.run(search_query=query)
     except (OSError, ValueError, TypeError) as error:
         status = getattr(getattr(error, "response", None), "status_code", 0)
         messages = {
