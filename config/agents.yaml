@@ -18,6 +18,7 @@ financial_data:
     - peers
     - segments
     - screener
+    - portfolio
     - calculator
     - income_statement
     - balance_sheet

@@ -12,8 +12,8 @@ plan:
 financial_research:
   agent: financial_data
   description: >
-    Look up financial figures: statements, ratios, prices, competitors, product lines and stock
-    screens. Question: {question}
+    Look up financial figures: statements, ratios, prices, competitors, product lines, the user's
+    portfolio and stock screens. Question: {question}
   expected_output: One line on what you fetched. The figures are saved for the writer.
   async_execution: true
   human_input: true

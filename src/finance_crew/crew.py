@@ -1,28 +1,34 @@
 """YAML in, hierarchical Crew out."""
 
-from crewai import Agent, Crew, Process, Task
+from crewai import Agent, Crew, Process
 
 from finance_crew.orchestration.assignment import Assignment
 from finance_crew.orchestration.internals import RoutedCrew
 from finance_crew.orchestration.memory import CrewMemory
 from finance_crew.orchestration.models import Models
 from finance_crew.orchestration.tasks import CrewTask, PlanTask, SpecialistTask, WritingTask
+from finance_crew.settings import Settings
 from finance_crew.tools import TOOLS
 
 
 class FinanceCrew:
     """The manager plans, the specialists it chose research, and the summarizer writes."""
 
-    def __init__(self, assignment: Assignment, memory: CrewMemory | None) -> None:
-        self.assignment = assignment
-        self.config = assignment.config
-        self.memory = memory
-        self.models = Models(assignment)
+    #: How CrewAI's commands, such as `reset-memories`, find this class. They pass no arguments.
+    is_crew_class = True
+
+    def __init__(self, assignment: Assignment | None = None) -> None:
+        self.assignment = assignment or Assignment.open("", Settings.load(offline=True))
+        self.config = self.assignment.config
+        self.models = Models(self.assignment)
+        recollection = self.assignment.recollection
+        recalled = recollection.recalled(self.assignment.request) if recollection.question else []
+        self.memory = CrewMemory(storage=recollection.store, recalled=recalled)
 
     def crew(self) -> Crew:
         """A fresh crew. CrewAI's cannot be kicked off twice."""
         config = self.config
-        tasks: dict[str, Task] = {config.plan: self._task(PlanTask, config.plan, [])}
+        tasks: dict[str, CrewTask] = {config.plan: self._task(PlanTask, config.plan, [])}
         for name in config.specialists:
             tasks[name] = self._task(
                 SpecialistTask, name, [tasks[n] for n in config.tasks[name].context]
@@ -39,19 +45,20 @@ class FinanceCrew:
             manager_agent=manager,
             agents=workers,
             tasks=list(tasks.values()),
-            memory=self.memory or False,
+            memory=self.memory,
             cache=False,
             tracing=False,
         )
 
-    def _task(self, kind: type[CrewTask], name: str, context: list[Task]) -> Task:
+    def _task(self, kind: type[CrewTask], name: str, after: list[CrewTask]) -> CrewTask:
         spec, fill = self.config.tasks[name], self.assignment.fill
-        task = kind(
+        task: CrewTask = kind(
             name=name,
             description=fill(spec.description),
             expected_output=fill(spec.expected_output),
             agent=self._agent(spec.agent),
-            context=context,
+            context=[],
+            after=after,
             async_execution=spec.async_execution and kind is SpecialistTask,
             human_input=spec.human_input and self.assignment.review,
             guardrail=lambda output: task.judge(output),

@@ -18,6 +18,7 @@ def research(
     model: str | None = None,
     as_of: date | None = None,
     review: bool | None = None,
+    thread: str | None = None,
     banner: str | None = None,
 ) -> Run:
     """Have the crew answer. Unless told, it pauses for review only when someone is watching."""
@@ -34,7 +35,8 @@ def research(
 
     from finance_crew.engagement import engage  # CrewAI takes seconds to import.
 
-    report, usage = engage(Heading(question, date.today(), as_of, banner), settings, model, review)
+    heading = Heading(question, date.today(), as_of, banner)
+    report, usage = engage(heading, settings, model, review, thread)
     run = Run(report, usage)
     store.add(question, run)
     return run

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from finance_crew.errors import Meaningless, NoData, UsageError
+from finance_crew.finance.display import show
 from finance_crew.finance.evaluation import evaluate
 from finance_crew.finance.figures import Figure, Source
 from finance_crew.finance.formula import parse
@@ -123,3 +124,11 @@ def test_an_optional_part_that_is_missing_is_named():
 def test_a_formula_that_would_take_too_long_is_refused():
     with pytest.raises(UsageError, match="steps"):
         compute("mean(mean(mean(a, 30), 30), 30)", a=["USD", *[1] * 99])
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [("m - prior(m)", "5.0 percentage points"), ("change(a) / prior(a) * 100%", "10.0%")],
+)
+def test_only_a_difference_of_percentages_is_in_points(text, shown):
+    assert show(compute(text, a=["USD", 110, 100], m=["percent", 0.25, 0.2])) == shown

@@ -130,3 +130,9 @@ def test_as_of_asks_fmp_for_nothing(fmp, sec_home, cli):
     assert [figure["source"]["name"] for figure in outcome.json["figures"]] == ["SEC"]
     assert [gap["metric"] for gap in outcome.json["gaps"]] == ["price"]
     assert fmp.requests == []
+
+
+def test_an_outage_at_the_sec_is_never_taken_for_no_data(fmp, sec, cli):
+    sec.override = lambda request: (503, "") if "companyfacts" in request.path else None
+    assert "not checked against it" in cli("metrics", "AAPL", "-m", "revenue").out
+    assert cli("metrics", "AAPL", "-m", "revenue", "--period", "FY2015").code == 1

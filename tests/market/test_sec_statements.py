@@ -1,6 +1,7 @@
 """The SEC's traps, on the real filings. Amounts are in millions."""
 
 from datetime import date
+from decimal import Decimal
 
 import pytest
 
@@ -38,6 +39,12 @@ AMOUNTS = {
     "debt with commercial paper": ("AAPL", "total_debt", "FY2024", 106_629),
     "one debt under two tags": ("AMD", "total_debt", "FY2025", 3_222),
     "long-term debt without its current part": ("TSLA", "total_debt", "FY2025", 8_153),
+    "nine months restated to match the year": ("UBER", "revenue", "2020Q4", 3_165),
+    "bonds beside borrowings": ("TSM", "total_debt", "FY2024", 1_018_286.8),
+    "investments that are among the cash": ("TGT", "cash_and_investments", "FY2025", 5_488),
+    "a stray minority interest": ("MA", "net_income", "FY2025", 14_968),
+    "an expense with a minus sign": ("DIS", "interest_expense", "FY2025", 1_812),
+    "shares tagged in millions": ("MCD", "shares_diluted", "FY2025", 716.4),
     "working capital": ("LMT", "working_capital", "FY2021", 5_818),
     "current liabilities": ("NFLX", "current_liabilities", "FY2017", 5_466.312),
     "public float": ("AAPL", "public_float", "FY2025", 3_253_431),
@@ -87,10 +94,34 @@ def test_eps_is_never_subtracted(market):
     assert "cannot be subtracted" in one(market, "AAPL", "eps_diluted", "2025Q4").reason
 
 
-def test_a_quarter_is_not_derived_across_a_restatement(market):
-    quarter = one(market, "JNJ", "operating_cash_flow", "2021Q4")
-    assert quarter.value == quarter.inputs[0].value - quarter.inputs[1].value
-    assert len({bool(part.superseded) for part in quarter.inputs}) == 1
+@pytest.mark.parametrize(
+    ("company", "metric", "period", "value"),
+    [
+        ("EPC", "eps_diluted", "FY2025", "0.53"),
+        ("CRWD", "eps_diluted", "FY2023", "-0.79"),
+        ("MDXG", "eps_diluted", "FY2021", "-0.15"),
+        ("FIZZ", "eps_diluted", "FY2022", "1.69"),
+        ("PLD", "dividends_per_share", "FY2025", "4.04"),
+        ("LTC", "dividends_per_share", "FY2025", "2.28"),
+        ("ENR", "dividends_per_share", "FY2022", "1.2"),
+    ],
+)
+def test_a_stray_per_share_fact_changes_nothing(market, company, metric, period, value):
+    assert one(market, company, metric, period).value == Decimal(value)
+
+
+@pytest.mark.parametrize(
+    "asked", [("F", "total_debt", "FY2019"), ("V", "dividends_per_share", "FY2025")]
+)
+def test_a_fragment_is_not_given_as_the_whole(market, asked):
+    assert "does not fit" in one(market, *asked).reason
+
+
+def test_growth_is_not_measured_across_a_spin_off(market):
+    growth = one(market, "JNJ", "revenue_growth", "FY2021")
+    assert float(growth.value) == pytest.approx(93_775 / 82_584 - 1)
+    assert "restatement" in growth.notes[0]
+    assert one(market, "JNJ", "revenue", "FY2021").value == 78_740_000_000
 
 
 @pytest.mark.parametrize(

@@ -78,6 +78,12 @@ def test_a_ranking_names_the_debt_that_is_not_reported(ask):
         ("How much money did Uber lose in 2022?", "-$9,141 million"),
         ("What is Apple's TTM revenue?", "$451,442 million"),
         ("Who had lower revenue in 2023, Walmart or Costco?", "Costco Wholesale had the lowest"),
+        (
+            "Who had the biggest net loss in 2025, Ford, JetBlue or Kraft Heinz?",
+            "Ford Motor had the",
+        ),
+        ("In which year did Tesla have its highest operating margin?", "highest in FY2022"),
+        ("What was Apple's average inventory in FY2024?", "$6,809 million"),
         ("Compare the revenue of Toyota and Ford", "JPY"),
         ("Compare the net income of Nike and Starbucks over the last 3 years", "from"),
     ],

@@ -92,10 +92,9 @@ def test_edits_to_an_agent_reach_the_model(edit, model, cli):
 
 def test_an_added_task_is_planned_and_can_be_checked(edit, demo_home, model, cli):
     edit("agents.yaml", "", "skeptic:\n  role: Skeptic\n  goal: Doubt.\n  backstory: You doubt.\n")
-    task = "description: List the worries.\n  expected_output: Worries.\n  guardrail: check_claims"
-    edit(
-        "tasks.yaml", "", f"worries:\n  agent: skeptic\n  context: [financial_research]\n  {task}\n"
-    )
+    task = ["worries:", "agent: skeptic", "context: [financial_research]", "async_execution: true"]
+    task += ["description: List the worries.", "expected_output: Some.", "guardrail: check_claims"]
+    edit("tasks.yaml", "", "\n  ".join(task))
     model.script(
         manager=[plan(financial_research="Revenue.", worries="Worry.")],
         analyst=[[call("metrics", companies=["FZWK"], metrics=["revenue"])], "Fetched."],

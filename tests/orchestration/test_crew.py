@@ -182,11 +182,28 @@ def test_an_unattended_run_never_pauses(ask):
     assert "Enter accepts" not in ask().err
 
 
-def test_an_earlier_question_is_recalled_without_its_figures(embedding_model, ask, model):
+def test_an_earlier_finding_is_recalled_with_its_date_at_no_extra_call(embedding_model, ask, model):
     ask()
     ask()
     first, second = model.prompts("manager")
-    assert "user asked" not in first
-    assert f'user asked "{QUESTION}"' in second
-    assert "701" not in second
+    assert "701" not in first
+    assert "to be fetched again before use: Fizzwick Beverage Co. (FZWK): revenue FY2025" in second
     assert len(model.requests) == 8
+
+
+def test_a_remembered_figure_that_was_not_fetched_again_is_removed(ask):
+    ask()
+    other = [[call("metrics", companies=["SNDL"], metrics=["revenue"])], "Fetched."]
+    outcome = ask(analyst=other, writer=["Fizzwick's revenue was $701 million in FY2025."])
+    assert (outcome.code, "701" in outcome.json["report"]) == (3, False)
+
+
+def test_a_wrong_call_that_is_never_corrected_is_a_gap(ask):
+    wrong = [call("metrics", companies=["FZWK"], metrics=["footfall"])]
+    assert ask(analyst=[wrong, *FETCH]).code == 0
+    outcome = ask(analyst=[FETCH[0], wrong, "Done."])
+    assert (outcome.code, "footfall" in outcome.json["gaps"][0]["reason"]) == (3, True)
+
+
+def test_evidence_that_was_sent_for_and_not_found_is_a_gap(ask):
+    assert ask(writer=[f"{TRUE}\nNEED: the future", TRUE]).code == 3

@@ -2,7 +2,7 @@
 
 import typer
 
-from finance_crew.cli import check, data, documents, figures, research, screens
+from finance_crew.cli import check, data, documents, figures, memory, portfolio, research, screens
 from finance_crew.errors import exit_on_error
 
 app = typer.Typer(
@@ -20,6 +20,8 @@ app.command()(check.check)
 app.add_typer(screens.app)
 app.add_typer(documents.app)
 app.add_typer(data.app, name="data")
+app.add_typer(memory.app, name="memory")
+app.add_typer(portfolio.app, name="portfolio")
 
 
 def main() -> None:

@@ -27,8 +27,7 @@ class SeveralMetrics(TyperCommand):
         for arg in args:
             follows_a_metric = spelled_out[-2:-1] in (["-m"], ["--metric"])
             spelled_out += ["-m", arg] if follows_a_metric and not arg.startswith("-") else [arg]
-        # Companies may also come last, as in `-m revenue AAPL`.
-        return super().parse_args(ctx, args if args and args[0].startswith("-") else spelled_out)
+        return super().parse_args(ctx, spelled_out)
 
 
 def metrics(
@@ -55,6 +54,8 @@ def metrics(
 
         print(catalogue_markdown())
         return
+    if not companies and metric and len(metric) > 1:
+        companies = [metric.pop()]  # As in `-m revenue AAPL`.
     if not companies or not metric:
         raise UsageError("Name a company and a metric: finance-crew metrics AAPL -m revenue")
     names = list(dict.fromkeys(map(read_metric, metric)))

@@ -14,6 +14,9 @@ def ask(
     review: Annotated[
         bool | None, typer.Option(help="Pause for feedback at each task. Default: at a terminal.")
     ] = None,
+    thread: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Follow on from this thread's questions.")
+    ] = None,
     json: Json = False,
     offline: Offline = False,
 ) -> None:
@@ -24,7 +27,9 @@ def ask(
     from finance_crew.settings import Settings
 
     settings = Settings.load(offline=offline)
-    run = research(question, settings, model=model, as_of=read_date(as_of), review=review)
+    run = research(
+        question, settings, model=model, as_of=read_date(as_of), review=review, thread=thread
+    )
     if json:
         print_json(run.to_json())
     else:
@@ -33,7 +38,7 @@ def ask(
 
 
 def demo(json: Json = False) -> None:
-    """Run the crew on a small fictional market, with no key and no network."""
+    """Run the crew on a small fictional market, with no key and no data service."""
     from finance_crew.demo import run_demo
     from finance_crew.finance.figures import EXIT_CODES
     from finance_crew.reports.terminal import print_markdown

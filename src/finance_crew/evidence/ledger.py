@@ -8,6 +8,7 @@ from typing import Any
 
 from finance_crew.finance.figures import Figure, Gap
 from finance_crew.market.directory import Company
+from finance_crew.settings import redact
 
 #: How a draft cites a figure or a passage: `{E3}`, `{P1}`.
 CITATION = re.compile(r"\{\s*([EP]\d+)\s*\}")
@@ -37,10 +38,12 @@ class Passage:
         cls, text: str, title: str, url: str, publisher: str | None, published: str | None = None
     ) -> "Passage":
         """A passage on one line, cut short, and with nothing in it that reads as a citation."""
-        plain = re.sub(r"[{}]", "", text).replace('"', "'")
+        plain = re.sub(r"[{}]", "", redact(text)).replace('"', "'")
         site = re.sub(r"^\w+://(www\.)?|[/:?#].*", "", url)
         short = textwrap.shorten(plain, MAX_PASSAGE, placeholder=" ...")
-        return cls(short, textwrap.shorten(title, 120), url, publisher or site, published)
+        return cls(
+            short, textwrap.shorten(redact(title), 120), redact(url), publisher or site, published
+        )
 
     def to_json(self, id: str) -> dict[str, Any]:
         fields = ("text", "title", "url", "publisher", "published")

@@ -6,6 +6,7 @@ OVERVIEW = (
     "revenue revenue_growth operating_margin net_margin free_cash_flow debt_to_equity "
     "debt_to_assets current_ratio cash_and_investments"
 ).split()
+HOLDINGS = "revenue_growth operating_margin net_margin debt_to_equity".split()
 MARGINS = "gross_margin operating_margin net_margin".split()
 RETURNS = "return_on_equity return_on_assets return_on_invested_capital".split()
 LIQUIDITY = "current_ratio quick_ratio cash_and_investments working_capital".split()

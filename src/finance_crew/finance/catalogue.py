@@ -17,6 +17,7 @@ _PHRASES = {
     "change": "change in {}",
     "cagr": "{} CAGR",
     "mean": "average {}",
+    "avg": "average {}",
     "sum": "total {}",
 }
 
@@ -44,6 +45,7 @@ class Metric:
     sec: tuple[Tier, ...] = ()
     fmp: Recipe = ()
     formula: str | None = None
+    caveat: str | None = None
     yearly: bool = False
     not_for_financials: bool = False
 

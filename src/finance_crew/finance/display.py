@@ -13,8 +13,7 @@ def show(figure: Figure, *, short: bool = False) -> str:
     """`$14,997 million`, or `$14,997M` where space is `short`."""
     value, unit = figure.value, figure.unit
     if unit == "percent":
-        points = figure.metric.startswith("change(")
-        suffix = (" pp" if short else " percentage points") if points else "%"
+        suffix = (" pp" if short else " percentage points") if figure.in_points else "%"
         return _rounded(value * 100, 1 if abs(value) >= Decimal("0.001") else 2) + suffix
     if unit == "ratio":
         return _rounded(value, 0 if value == value.to_integral_value() else 2)
@@ -23,7 +22,7 @@ def show(figure: Figure, *, short: bool = False) -> str:
     amount = _amount(abs(value), unit, short)
     currency = currency_of(unit)
     prefix = "" if not currency else "$" if currency == "USD" else f"{currency} "
-    return f"{'-' * (value < 0)}{prefix}{amount}{'' if currency else f' {unit}'}"
+    return f"{'-' if value < 0 else ''}{prefix}{amount}{'' if currency else f' {unit}'}"
 
 
 def title(figure: Figure) -> str:
@@ -42,7 +41,7 @@ def _amount(size: Decimal, unit: str, short: bool) -> str:
     if "/" in unit:
         return _rounded(size, 2 if size >= Decimal("0.1") or size == round(size, 2) else 4)
     if size < MILLION:
-        return _rounded(size, 0)
+        return _rounded(size, 0 if size >= 10_000 or size == round(size) else 2)
     # Millions, as filings state them, with at least four significant digits.
     millions = size / MILLION
     places = 0 if millions >= 1000 or size % MILLION == 0 else 1 if millions >= 100 else 2

@@ -48,6 +48,7 @@ class Value:
     percent: bool = False
     inputs: tuple[Figure, ...] = ()
     notes: tuple[str, ...] = ()
+    in_points: bool = False
 
     def as_figure(self, company: str, metric: str, period: str, formula: Node) -> Figure:
         if not self.inputs:
@@ -64,6 +65,7 @@ class Value:
             formula=str(formula),
             inputs=self.inputs,
             notes=self.notes,
+            in_points=self.in_points,
         )
 
 
@@ -128,6 +130,8 @@ class _Evaluation:
         subject = call.arguments[0]
         now = self.value(subject, period)
         then = self.value(subject, period.years_back(call.periods))
+        if isinstance(subject, Name):
+            now = _on_the_basis_of(then.inputs[0], now)
         if now.unit != then.unit:
             raise Meaningless(f"{subject} was in {then.unit} and is now in {now.unit}")
         if call.function == "change":
@@ -175,7 +179,13 @@ class _Evaluation:
             holds = _TESTS[function](left.amount, right.amount)
             return _joined(Decimal(holds), None, False, left, right)
         amount = _ALIKE[function](left.amount, right.amount)
-        return _joined(amount, left.unit or right.unit, left.percent or right.percent, left, right)
+        result = _joined(
+            amount, left.unit or right.unit, left.percent or right.percent, left, right
+        )
+        subtracts_percentages = function == "-" and left.percent and right.percent
+        return replace(
+            result, in_points=subtracts_percentages or (left.in_points and right.in_points)
+        )
 
     def _in_one_currency(self, left: Value, right: Value) -> tuple[Value, Value]:
         to, held = (side.unit and side.unit.currency for side in (left, right))
@@ -188,6 +198,17 @@ class _Evaluation:
         note = f"{held} converted to {to} at the rate of {rate.period_end}"
         used = Value(rate.value, inputs=(rate,), notes=(note,))
         return left, _joined(right.amount * rate.value, left.unit, False, right, used)
+
+
+def _on_the_basis_of(base: Figure, now: Value) -> Value:
+    """A year recast for a spin-off cannot be compared with an earlier one that never was."""
+    [figure] = now.inputs
+    if figure.is_restated and base.source.name == "SEC" and base.source.filed:
+        for old in figure.superseded:
+            if old.source.filed and old.source.filed >= base.source.filed:
+                note = f"compares {figure.period} as it stood before its restatement, like its base"
+                return replace(now, amount=old.value, inputs=(old,), notes=(note,))
+    return now
 
 
 def _scaled(function: str, left: Value, right: Value) -> Value:

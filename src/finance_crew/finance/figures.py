@@ -43,10 +43,19 @@ class Figure:
     inputs: tuple["Figure", ...] = ()
     segment: str | None = None
     notes: tuple[str, ...] = ()
-    #: Other values that earlier filings gave, oldest first.
+    #: Which breakdown a segment belongs to: "product" or "geography".
+    by: str | None = None
+    #: Whether it is the difference of two percentages.
+    in_points: bool = False
+    #: Other values that earlier filings gave, oldest first, each as it was last filed.
     superseded: tuple["Figure", ...] = field(default=(), compare=False)
     #: The other source's value, where FMP and the SEC differ.
     disputed_by: "Figure | None" = field(default=None, compare=False)
+
+    @property
+    def is_restated(self) -> bool:
+        """Whether it was once filed with a value more than 1% away."""
+        return any(abs(old.value - self.value) * 100 > abs(self.value) for old in self.superseded)
 
     def lineage(self) -> Iterator["Figure"]:
         """This figure and everything it was computed from."""
@@ -62,19 +71,19 @@ class Figure:
         """The documented JSON. Inputs are numbered under their figure: E1.1, E1.2."""
         optional = {
             "segment": self.segment,
+            "by": self.by,
             "formula": self.formula,
             "inputs": [f.to_json(f"{id}.{n}") for n, f in enumerate(self.inputs, start=1)],
             "notes": list(self.notes),
             "disputed_by": self.disputed_by and self.disputed_by.to_json(f"{id}.other"),
         }
-        whole = self.value == self.value.to_integral_value()
         return {
             "id": id,
             "company": self.company,
             "metric": self.metric,
             "period": self.period,
             "period_end": self.period_end.isoformat(),
-            "value": int(self.value) if whole else float(self.value),
+            "value": json_number(self.value),
             "unit": self.unit,
             "source": self.source.to_json(),
         } | {key: value for key, value in optional.items() if value}
@@ -129,6 +138,10 @@ def combined_source(inputs: Sequence[Figure]) -> Source:
     newest = max(sources, key=lambda source: source.filed or date.min)
     names = " and ".join(sorted({source.name for source in sources}))
     return Source(names, newest.url, newest.filed, newest.form)
+
+
+def json_number(value: Decimal) -> int | float:
+    return int(value) if value == value.to_integral_value() else float(value)
 
 
 def exact(number: float) -> Decimal:

@@ -80,11 +80,13 @@ class Timeframe:
             timeframe = cls(period.kind, period)
         elif kind := _LATEST.get(text.upper()):
             timeframe = cls(kind)
-        elif recent := re.fullmatch(r"(?i)last (\d{1,3}) (year|quarter)s?", text):
+        elif recent := re.fullmatch(r"(?i)last (\d{1,3}) (year|quarter|ttm)s?", text):
             timeframe = cls(_LATEST[recent[2].upper()], None, int(recent[1]))
         else:
             timeframe = cls._range(text)
-        if years is not None and timeframe.count == 1:
+        if years is not None and timeframe.count > 1:
+            raise UsageError(f'"{text}" is several periods already. Leave out --years.')
+        if years is not None:
             timeframe = replace(timeframe, count=years * (4 if timeframe.kind == "quarter" else 1))
         if not 1 <= timeframe.count <= MAX_PERIODS:
             raise UsageError(f"Ask for 1 to {MAX_PERIODS} periods at a time.")
@@ -93,8 +95,9 @@ class Timeframe:
     def __str__(self) -> str:
         """The spelling that `parse` reads back."""
         if self.last:
-            return f"{self.last.back(self.count - 1)}-" * (self.count > 1) + str(self.last)
-        if self.kind == "ttm":
+            first = self.last.back(self.count - 1)
+            return str(first) if first == self.last else f"{first}-{self.last}"
+        if self.kind == "ttm" and self.count == 1:
             return "TTM"
         return f"last {self.count} {self.kind}{'s' * (self.count > 1)}"
 

@@ -44,6 +44,10 @@ def lookups(
         metrics = [re.sub(r"^(revenue|net_income)_growth$", r"\1", metric) for metric in metrics]
     if timeframe.count == 1 and operation in ("cagr", "mean") and not timeframe.last:
         timeframe = replace(timeframe, count=TREND[timeframe.kind] + (operation == "cagr"))
+    if timeframe.count == 1 and operation == "mean":
+        balances = [m for m in metrics if m in METRICS and METRICS[m].section == "balance"]
+        averages = [f"avg({metric})" for metric in balances]
+        return [Lookup(averages + metrics, timeframe, required)]
     behind, steps = _behind(timeframe, operation)
     series = [Lookup(metrics, own, required) for own in behind]
     formulas = [f for metric in metrics if steps for f in _summaries(metric, operation, steps)]

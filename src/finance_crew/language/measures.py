@@ -30,9 +30,17 @@ BROAD_THEMES = {
     r"(bigg|larg|small)(er|est)": ["revenue"],
     r"earn(ed)?|(make|made|lose|lost)( money)?": ["net_income"],
 }
+#: Words anywhere in a question that turn a balance into some other figure.
+_BEGINNING = r"beginning|start of|opening"
+_DISTORTING = {
+    "total_debt": r"issu\w+|repa(y\w*|id)|pa(y|id) (off|down)|due|matur\w+|rais\w+|refinanc\w+",
+    "cash": r"burn\w*|spen[dt]|rais\w+|return\w*|use[d]?",
+}
 _ITS = r"( its| their| total)*[\s-]*"
 _SHARE_OF = re.compile(rf"\s*(as an? )?(%|percent|percentage|share|proportion|fraction) of{_ITS}")
 _RATIO_TO = re.compile(rf"([\s-]*(to|/|divided by)|[a-z ]*relative to){_ITS}")
+#: "What percent of revenue went on R&D?"
+_PART_OF = re.compile(r"what (percent|percentage|share|proportion|fraction) of[\0\s]*(its )?$")
 _MARGIN = re.compile(r"[\s%]*margins?\b")
 _PER_SHARE = re.compile(r"\s*per (diluted )?share\b")
 #: The first of "gross and operating margins".
@@ -99,6 +107,10 @@ def _combined(text: str, mentions: Sequence[Mention[str]]) -> list[Mention[str]]
     for mention in mentions:
         start, end, metric = mention.start, mention.end, mention.value
         between = lowered[combined[-1].end : start].replace(READ, "") if combined else "."
+        if metric == "cash" and re.search(r"\bgenerat", lowered):
+            metric = "operating_cash_flow"
+        if metric == "dividends_paid" and re.search(r"^[\w\0 ]* per share", lowered[end:]):
+            end, metric = lowered.index("per share", end) + len("per share"), "dividends_per_share"
         if METRICS[metric].unit == "money":
             is_ratio = _RATIO_TO.fullmatch(between) and (
                 between.strip() != "to" or re.search(r"\bratio", lowered)
@@ -106,6 +118,9 @@ def _combined(text: str, mentions: Sequence[Mention[str]]) -> list[Mention[str]]
             if is_ratio or _SHARE_OF.fullmatch(between):
                 above = combined.pop()
                 start, metric = above.start, _ratio(above.value, metric, percent=not is_ratio)
+            elif combined and _PART_OF.search(lowered, 0, combined[-1].start):
+                whole = combined.pop()
+                start, metric = whole.start, _ratio(metric, whole.value, percent=True)
             elif match := _MARGIN.match(lowered, end):
                 end, metric = match.end(), _ratio(metric, "revenue", percent=True)
             elif match := _PER_SHARE.match(lowered, end):
@@ -122,6 +137,12 @@ def _ratio(above: str, below: str, percent: bool) -> str:
 def _narrowed(rest: str, text: str, mention: Mention[str]) -> str | None:
     """The phrase, if words beside a metric make it some other figure."""
     start, end = mention.start, mention.end
+    is_balance = mention.value in METRICS and METRICS[mention.value].section == "balance"
+    distorting = "|".join(filter(None, [_BEGINNING, _DISTORTING.get(mention.value)]))
+    if is_balance and (word := re.search(rf"(?i)\b({distorting})\b", rest)):
+        return f"{text[start:end]} ... {word[0]}"
+    if prefix := re.search(r"(?i)\b(non-|cost of )$", rest[:start]):
+        return text[prefix.start() : end]
     if before := _BEFORE.search(rest, max(0, start - 80), start):
         for word in reversed(list(re.finditer(r"\S+", before[0]))):
             if word[0].lower() == "net" or word[0].endswith(".") or _is_harmless(word[0]):

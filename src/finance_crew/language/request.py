@@ -36,13 +36,27 @@ _DEFINES = topics.words(r"defined?|definition|(calculate|compute) .* using|by wh
 _ASIDE = re.compile(r"\((?![^()]*(?:\d{4}|fy|ttm|adjusted|non-gaap))[^()\0]*\)", re.IGNORECASE)
 
 
+@dataclass(frozen=True)
+class Context:
+    """What a question was about, for a follow-up to inherit. Threads store it as JSON."""
+
+    companies: list[str]
+    metrics: list[str]
+    timeframes: list[str]
+    operation: str | None
+    segments: list[By]
+
+
 @dataclass
 class Request:
     companies: list[Company] = field(default_factory=list)
     unresolved: list[Unavailable] = field(default_factory=list)
     lookups: list[Lookup] = field(default_factory=list)
     timeframes: list[Timeframe] = field(default_factory=list)
+    metrics: list[str] = field(default_factory=list)
+    operation: str | None = None
     peers: bool = False
+    portfolio: bool = False
     segments: list[By] = field(default_factory=list)
     #: Phrases such as "iPhone revenue", which only a segment of that name can answer.
     segment_phrases: list[str] = field(default_factory=list)
@@ -52,28 +66,40 @@ class Request:
     #: The sentences that are answered in words, each with where to look for them.
     reading: list[tuple[str, str]] = field(default_factory=list)
     order: Literal["highest", "lowest"] = "highest"
+    superlative: bool = False
     not_understood: list[str] = field(default_factory=list)
 
     @property
     def wants_figures(self) -> bool:
-        return bool(self.companies and (self.lookups or self.segments or self.tools))
+        return self.portfolio or bool(
+            self.companies and (self.lookups or self.segments or self.tools)
+        )
+
+    def context(self) -> Context:
+        companies, timeframes = [c.id for c in self.companies], [*map(str, self.timeframes)]
+        return Context(companies, self.metrics, timeframes, self.operation, self.segments)
 
 
-def read_request(question: str, market: Market) -> Request:
+def read_request(question: str, market: Market, before: Context | None = None) -> Request:
+    """`before` is what the thread's last question was about."""
     named = find_companies(question, market.companies)
     found = [mention for mention in named if isinstance(mention.value, Company)]
     text = blanked(question, *found, fill=READ)
     text = blanked(text, *_ASIDE.finditer(text))
-    if not found and topics.STOCKS.search(text) and (request := _screen(text)):
+    many = topics.STOCKS.search(text) or topics.PORTFOLIO.search(text)
+    if not found and many and (request := _screen(text)):
         return request
     subjects = [m for m in named if m in found or is_a_subject(question, m, found)]
-    return _Reader(question, blanked(text, *subjects, fill=READ), subjects, market).request()
+    return _Reader(
+        question, blanked(text, *subjects, fill=READ), subjects, market, before
+    ).request()
 
 
 def _screen(text: str) -> Request | None:
     conditions = read_conditions(text)
     request = Request(conditions=[condition.value for condition in conditions])
-    rest = blanked(text, *conditions)
+    request.portfolio = bool(topics.PORTFOLIO.search(text))
+    rest = blanked(text, *conditions, *topics.PORTFOLIO.finditer(text))
     if sector := find_sector(rest):
         request.sector = sector[0].lower()
         rest = blanked(rest, sector)
@@ -83,17 +109,42 @@ def _screen(text: str) -> Request | None:
     return request if conditions else None
 
 
+def _refers_back(text: str) -> bool:
+    """In "compare it with Ford" it does, and in "how are Ford and its rivals doing" it does not."""
+    word = topics.REFERS_BACK.search(text)
+    return bool(word and (word.start() < text.index(READ) or word[0].lower() in ("also", "too")))
+
+
+def _is_elliptical(rest: str) -> bool:
+    """ "And Ford?" and "What about 2022?" ask again what was asked before."""
+    topical = topics.PEERS.search(rest) or re.search(r"(?i)\b(doing|tell|overview)\b", rest)
+    return not (topical or broad_theme(rest)) and all(map(is_plain, re.findall("[A-Za-z]+", rest)))
+
+
+def _is_dated(request: Request) -> bool:
+    return request.timeframes != [Timeframe()]
+
+
 class _Reader:
     """Reads `text`, which is the question with its companies filled in with `READ`."""
 
     def __init__(
-        self, question: str, text: str, named: list[Mention[Named]], market: Market
+        self,
+        question: str,
+        text: str,
+        named: list[Mention[Named]],
+        market: Market,
+        before: Context | None,
     ) -> None:
         self._question = question
         self._market = market
         companies = {m.value.id: m.value for m in named if isinstance(m.value, Company)}
         unresolved = [m.value for m in named if isinstance(m.value, Unavailable)]
         self._request = Request(list(companies.values()), unresolved)
+        self._request.portfolio = bool(topics.PORTFOLIO.search(text)) and not companies
+        self._before = None if self._request.portfolio else before
+        if self._before and (not named or _refers_back(text)):
+            self._inherit_companies(self._before.companies)
         sentences = list(_SENTENCE.finditer(text))
         self._definitions = [
             s for s in sentences if _DEFINES.search(s[0]) and not _ASKS.search(s[0])
@@ -114,6 +165,8 @@ class _Reader:
         except NoData as unreadable:
             request.not_understood.append(str(unreadable))
         settled = bool(request.not_understood or request.unresolved)
+        if not (self._sentences or settled):
+            request.not_understood.append(self._question)
         for sentence in self._sentences:
             if topics.OPINION.search(sentence[0]) or not (settled or self._is_read(sentence)):
                 request.not_understood.append(self._as_typed(sentence))
@@ -134,24 +187,43 @@ class _Reader:
         dated = self._asked if without_periods(self._asked) != self._asked else self._whole
         books = [self._market.books(company) for company in request.companies]
         request.timeframes = read_timeframes(dated, books, changes=operation in ("change", "cagr"))
-        request.order = "lowest" if topics.LOWEST.search(measures.rest) else "highest"
+        request.order = "lowest" if topics.wants_lowest(self._asked) else "highest"
+        request.superlative = bool(topics.SUPERLATIVE.search(measures.rest))
         request.peers = bool(topics.PEERS.search(measures.rest))
         request.tools = [name for name, words in topics.TOOLS.items() if words.search(self._asked)]
         named = self._whole_company_metrics(measures)
         themed = [metric for metric in measures.themed if metric not in named]
-        if not (measures or request.segments or request.tools):
+        asks_nothing_new = not (measures or request.segments or request.tools or request.reading)
+        if (before := self._before) and asks_nothing_new and _is_elliptical(measures.rest):
+            named, request.segments = before.metrics, before.segments
+            operation = operation or (None if _is_dated(request) else before.operation)
+        elif not (measures or request.segments or request.tools or request.portfolio):
             themed, operation = self._general_metrics(measures.rest), None
+        if before and before.timeframes and not _is_dated(request) and "latest" not in self._asked:
+            request.timeframes = [Timeframe.parse(text) for text in before.timeframes]
+        request.metrics, request.operation = named + themed, operation
         for timeframe in request.timeframes:
             request.lookups += lookups(named, timeframe, operation, required=True)
             request.lookups += lookups(themed, timeframe, operation, required=False)
 
+    def _inherit_companies(self, ids: list[str]) -> None:
+        request, earlier = self._request, []
+        for id in ids:
+            try:
+                earlier.append(self._market.companies.resolve(id))
+            except Unavailable as error:
+                request.unresolved.append(error)
+        request.companies = list({c.id: c for c in earlier + request.companies}.values())
+
     def _whole_company_metrics(self, measures: Measures) -> list[str]:
         """The named metrics, less those that segments or the price history answer."""
         request = self._request
-        request.segments = [by for by, w in topics.SEGMENTS.items() if w.search(self._asked)][-1:]
+        request.segments = topics.breakdowns(self._asked)
         revenue = ("revenue", "revenue_growth")
         for metric, phrase in measures.narrowed:
-            if metric not in revenue or " per " in phrase:
+            if metric not in revenue or re.search(
+                r" (per|before|after|in (euro|yen|pound)s?)\b", phrase
+            ):
                 request.not_understood.append(phrase)
             elif not request.segments:
                 request.segment_phrases.append(phrase)
@@ -177,7 +249,7 @@ class _Reader:
         if any(typed == self._as_typed(sentence) for _, typed in self._request.reading):
             return True
         measures = read_measures(without_periods(sentence[0]))
-        words = re.findall(r"[A-Za-z]+", measures.rest)
+        words = re.findall(r"[A-Za-z]+", topics.PORTFOLIO.sub("", measures.rest))
         subjects = (
             *topics.SEGMENTS.values(),
             *topics.TOOLS.values(),

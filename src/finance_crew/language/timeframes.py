@@ -20,7 +20,7 @@ _COUNTS = {word: n for n, word in enumerate(_NUMBERS, start=1)} | {"couple of": 
 _COUNT = rf"(?P<count>\d{{1,3}}|{'|'.join(_COUNTS)})"
 _LENGTH = re.compile(
     rf"\b{_COUNT}[\s-]*(?:(?:most )?recent |fiscal |full |financial )*(?:year|yr|y\b|quarter)s?"
-    r"(?P<ago> ago| earlier)?|\bdecade\b",
+    r"|\bdecade\b",
     re.IGNORECASE,
 )
 _TRAILING = re.compile(r"(?i)\b(ttm|ltm|(trailing|last|past)[\s-](twelve|12)[\s-]months?)\b")
@@ -41,6 +41,7 @@ _DATE = re.compile(
 #: Stretches of time that are no fiscal period, or that name no year.
 _UNREADABLE = re.compile(
     r"(?i)\b(h[12]|(first|second) half|(six|nine|6|9)[\s-]months|year[\s-]to[\s-]date|ytd"
+    r"|qoq|sequential(ly)?|quarter[ -]o(ver|n)[ -]quarter"
     r"|calendar( year)?|cy ?\d\d+|next (year|quarter)|q[1-4]|[1-4]q|\d\d?/\d\d?/"
     r"|(first|second|third|fourth) quarter)(\b|(?<=/))"
 )
@@ -54,23 +55,26 @@ def read_timeframes(text: str, books: Sequence[Books], *, changes: bool) -> list
     Raises `NoData` with the words that name no period of the first of these companies.
     """
     if unreadable := _UNREADABLE.search(without_periods(text)):
-        raise NoData(f"{unreadable[0]}, which is no fiscal period such as FY2024 or 2024Q3")
+        raise NoData(f"{unreadable[0]}, where it needs a period such as FY2024 or 2024Q3")
     dates = list(_DATE.finditer(text))
     named = find_periods(blanked(text, *dates))
     named += [Mention(*date.span(), _ending_on(date, text, books[0])) for date in dates if books]
     named.sort(key=lambda mention: mention.start)
-    length = _LENGTH.search(text)
-    count = _count(length) if length else 0
+    count = read_count(text)
     if not named:
-        return [_recent(text, count + bool(count and (changes or (length and length["ago"]))))]
+        return [_recent(text, count + bool(count and (changes or " ago" in text)))]
     periods = sorted({mention.value for mention in named})
     if len(periods) == 1 and _is_open_ended(text, named[0]):
-        return [_since(periods[0], books)]
+        by_quarter = periods[0].kind == "year" and _QUARTERLY.search(text)
+        return [_since(Period(periods[0].year, 1, "quarter") if by_quarter else periods[0], books)]
     if len(periods) == 1:
         return [_around(text, named[0], count + (changes and count > 0))]
     through = _THROUGH.fullmatch(text[named[0].end : named[1].start]) or "between" in text.lower()
     if len({period.kind for period in periods}) == 1 and (through or changes):
-        return [_capped(Timeframe.between(periods[0], periods[-1]))]
+        first, last = periods[0], periods[-1]
+        if first.kind == "year" and _QUARTERLY.search(text):
+            first, last = Period(first.year, 1, "quarter"), last.last_quarter()
+        return [_capped(Timeframe.between(first, last))]
     return [Timeframe(period.kind, period) for period in periods]
 
 
@@ -91,6 +95,8 @@ def _recent(text: str, count: int) -> Timeframe:
         count *= 4
     if not count and (_TREND.search(text) or re.search(r"(?i)(?<!st )(?<!nt )quarterly", text)):
         count = TREND[kind]
+    if not count and re.search(r"(?i)\b((which|what) (fiscal )?(year|quarter)|when|ever)\b", text):
+        count = 2 * TREND[kind]
     return _capped(Timeframe(kind, None, count or 1))
 
 
@@ -144,6 +150,9 @@ def _around(text: str, mention: Mention[Period], count: int) -> Timeframe:
     return _capped(Timeframe(period.kind, period, count or 1))
 
 
-def _count(length: re.Match[str]) -> int:
+def read_count(text: str) -> int:
+    """How many years or quarters a text speaks of, or 0."""
+    if not (length := _LENGTH.search(text)):
+        return 0
     written = (length["count"] or "10").lower()
     return _COUNTS.get(written) or int(written)

@@ -49,5 +49,25 @@ NON_GAAP = words(
     r"adjusted|adj|non[ -]?gaap|organic(ally)?|constant[ -]currency|pro[ -]forma|exclud\w+",
     r"normali[sz]ed|same[ -]store|like[ -]for[ -]like",
 )
+PORTFOLIO = words(
+    r"my (portfolio|holdings|stocks|positions|investments)|(stocks|companies) i (own|hold)"
+)
+#: In a follow-up, these keep the companies of the question before.
+REFERS_BACK = words(r"it|its|they|them|their|those|these|that company|add|also|too")
 STOCKS = words(r"stocks|companies|names|firms|screen")
-LOWEST = words(r"low(est|er)|least|small(est|er)|less|cheap(est|er)|slow(est|er)|worst|weakest")
+SUPERLATIVE = words(r"(high|low|bigg|larg|small|great)est|best|worst|peak|most(?! recent)|least")
+_DOWNWARD = words(r"loss(es)?|los[et]|drop\w*|declin\w+|decreas\w+|fall|fell|shr[aiu]nk")
+_LOWEST = words(r"low(est|er)|least|small(est|er)|less|cheap(est|er)|slow(est|er)|worst|weakest")
+
+
+def breakdowns(text: str) -> list[By]:
+    """ "Geographic segments" are by geography alone."""
+    found = [by for by, pattern in SEGMENTS.items() if pattern.search(text)]
+    return found if "product" in text.lower() else found[-1:]
+
+
+def wants_lowest(text: str) -> bool:
+    """The biggest loss and the largest drop are the lowest numbers."""
+    return bool(_LOWEST.search(text)) != bool(
+        _DOWNWARD.search(text) and "worst" not in text.lower()
+    )

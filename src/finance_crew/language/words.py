@@ -45,5 +45,10 @@ def blanked(text: str, *spans: Mention[object] | re.Match[str], fill: str = " ")
 
 def _listed(word: str, words: frozenset[str]) -> bool:
     word = re.sub(r"(n?['\u2019](s|t|m|d|ve|re|ll)?)$", "", word.lower()) or word
-    stems = (word, word.removesuffix("s"), word.removesuffix("es"), re.sub("ies$", "y", word))
+    stems = (
+        word,
+        word.removesuffix("s"),
+        re.sub("(?<=[sxho])es$", "", word),
+        re.sub("ies$", "y", word),
+    )
     return any(stem in words for stem in stems)

@@ -111,8 +111,7 @@ class Books:
             if metric.formula:
                 with suppress(NoData):
                     figure = self._formula(metric.name, metric.formula, period)
-                    note = f"{metric.label} is not tagged, so it is computed as {_in_words(figure)}"
-                    return replace(figure, notes=(note,))
+                    return replace(figure, notes=(metric.caveat,)) if metric.caveat else figure
             raise
 
     def _formula(self, name: str, text: str, period: Period) -> Figure:
@@ -120,7 +119,7 @@ class Books:
         value = evaluate(formula, _Naming(self, period), period)
         figure = value.as_figure(self.company.id, name, str(period), formula)
         if name in METRICS and METRICS[name].unit in ("percent", "ratio", "days"):
-            figure = replace(figure, unit=METRICS[name].unit)
+            figure = replace(figure, unit=METRICS[name].unit, in_points=False)
         with suppress(NoData):
             figure = replace(figure, period_end=self.statements.end(period))
         return figure
@@ -136,11 +135,6 @@ class Books:
 
     def _live(self, name: str) -> Figure:
         return self._quotes.live(self.company, name)
-
-
-def _in_words(figure: Figure) -> str:
-    """A line item's fallback is always one item less some others."""
-    return " less ".join(METRICS[part.metric].label for part in figure.inputs)
 
 
 class _Naming:

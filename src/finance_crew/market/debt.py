@@ -49,10 +49,12 @@ LONG_TERM_KINDS = (
     ("UnsecuredLongTermDebt", "UnsecuredDebt"),
     ("LongTermLineOfCredit", "LineOfCredit"),
 )
+BONDS = "NoncurrentPortionOfNoncurrentBondsIssued"
 PRINCIPAL = "DebtInstrumentCarryingAmount"
 TAGS = (
     *(NONCURRENT + ALL_CURRENT + MATURING + ALL_SHORT_TERM + WHOLE_LONG_TERM + EVERYTHING),
     *(tag for kind in SHORT_TERM_KINDS + LONG_TERM_KINDS for tag in kind),
+    BONDS,
     PRINCIPAL,
 )
 UNTOTALLED = "debt is the sum of the kinds that are tagged, as no total is; there may be others"
@@ -65,7 +67,8 @@ def short_term(tagged: Tagged) -> Reading | None:
 
 def long_term(tagged: Tagged) -> Reading | None:
     if noncurrent := _first(tagged, NONCURRENT):
-        return Reading.of(noncurrent)
+        bonds = tagged.get(BONDS)  # Larger than the borrowings, they cannot be among them.
+        return Reading.of(noncurrent, bonds if bonds and bonds.value > noncurrent.value else None)
     if whole := _first(tagged, WHOLE_LONG_TERM):
         maturing = None if _excludes_current(tagged, whole) else _maturing(tagged)
         return Reading(((1, whole), (-1, maturing))) if maturing else Reading.of(whole)

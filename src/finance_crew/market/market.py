@@ -83,6 +83,10 @@ class Market:
         """What a reader should know about where the figures came from."""
         refusals = [e for e in list(self._fallbacks.values()) if isinstance(e, PlanRefusal)]
         notices = [f"{refusal} The SEC's figures were used." for refusal in refusals]
+        unchecked = filter(None, (b.statements.sec_failure for b in list(self._books.values())))
+        notices += [
+            f"{failure} FMP's figures were not checked against it." for failure in unchecked
+        ]
         return sorted({*notices, *self.cache.notices})
 
     def _fell_back(self, error: Unavailable) -> None:
@@ -99,12 +103,18 @@ class Market:
         return filed
 
     def _is_financial(self, company: Company) -> bool:
-        with suppress(Unavailable):
+        """Raises `SourceFailure` rather than take a bank for a manufacturer."""
+        failure = None
+        try:
             if sic := self.companies.described(company).sic:
                 return int(sic) in FINANCIAL_SIC
-        with suppress(Unavailable):
+        except SourceFailure as error:
+            failure = error
+        with suppress(NoData):
             industry = self.quotes.profile(company).text("industry") or ""
             return industry.startswith(("Banks", "Insurance")) and "Brokers" not in industry
+        if failure:
+            raise failure
         return False
 
     def _fmp_peers(self, company: Company) -> list[Company]:

@@ -7,6 +7,9 @@ LEGAL_FORMS = frozenset(
     "inc incorporated corp corporation co company companies cos ltd limited plc llc lp sa se nv ag "
     "as asa spa ab holding holdings hldgs group adr new com and".split()
 )
+_SHORT_WORDS = (
+    "inc co ltd the com air bay bed big buy eli gas las new oil old red rio sea sun van".split()
+)
 _SAME_WORD = {"airlines": "air", "airline": "air", "airways": "air", "aviation": "air"}
 
 #: What companies are called, where no name they ever filed under contains it.
@@ -75,6 +78,8 @@ def _in_title(word: str, name: str) -> str:
     """Short words and those with no vowel are initials, unless they are plainly words."""
     if word.lower() in ("of", "and") and not name.startswith(word):
         return word.lower()
-    is_word = word.lower() in ("inc", "co", "ltd", "the", "air", "new", "oil", "gas", "com")
+    if word.startswith("Mc"):
+        return f"Mc{word[2:].capitalize()}"
+    is_word = word.lower() in _SHORT_WORDS
     initials = len(word) <= 3 or not re.search("[AEIOUY]", word[1:], re.IGNORECASE)
     return word.capitalize() if is_word or (word.isupper() and not initials) else word

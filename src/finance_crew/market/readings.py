@@ -13,6 +13,7 @@ REVENUE_CHECKS = tier(
     " | OperatingIncomeLoss + CostsAndExpenses | OperatingIncomeLoss + OperatingExpenses"
     " | InterestIncomeExpenseNet + NoninterestIncome"
 )
+EARNINGS_CHECKS = tier("EarningsPerShareBasic | WeightedAverageNumberOfSharesOutstandingBasic")
 
 Tagged = Mapping[str, Fact]
 
@@ -53,6 +54,16 @@ def revenue(choices: Tier, tagged: Tagged) -> Reading | None:
         key=lambda r: (r.value in totals, not is_round(r.value), r.value),
         default=None,
     )
+
+
+def earnings(choices: Tier, tagged: Tagged) -> Reading | None:
+    """Minority interests are deducted from profit only where EPS shows that they were."""
+    reading = largest(choices, tagged)
+    checks = [check.value for check in _readings(EARNINGS_CHECKS, tagged)]
+    if reading and len(checks) == 2 and any(sign < 0 for sign, _ in reading.terms):
+        options = (reading, Reading(reading.terms[:1]))
+        return min(options, key=lambda option: abs(option.value - checks[0] * checks[1]))
+    return reading
 
 
 def is_round(value: Decimal) -> bool:

@@ -1,8 +1,9 @@
 """Line items for any period, from a company's XBRL facts."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from datetime import date, timedelta
+from decimal import Decimal
 from functools import cached_property, partial
 
 from finance_crew.errors import NoData
@@ -12,8 +13,10 @@ from finance_crew.finance.periods import Period
 from finance_crew.market import debt, readings
 from finance_crew.market.calendar import Calendar
 from finance_crew.market.facts import Fact, Facts, Span
+from finance_crew.market.plausibility import checked
 from finance_crew.market.readings import Reading, Tagged
 from finance_crew.market.splits import Splits
+from finance_crew.market.versions import latest, quarter_between, sum_text, twelve_months
 
 NOT_REPORTED = "not reported in the SEC's structured data"
 #: The tags on a report's cover, and the most days that they lie before and after its period's end.
@@ -40,11 +43,27 @@ class SecStatements:
 
     def item(self, metric: Metric, period: Period) -> Figure:
         """A reported line item, or one derived from year-to-date figures."""
+        reason = NOT_REPORTED
+        for figure in self._candidates(metric, period):
+            if plausible := checked(figure, period, self._unchecked):
+                return plausible
+            reason = "what is tagged as such does not fit the company's other figures"
+        if period.kind == "quarter" and metric.unit in ("per_share", "shares"):
+            raise NoData("not reported for the quarter, and per-share figures cannot be subtracted")
+        raise NoData(reason)
+
+    def _unchecked(self, name: str, period: Period) -> Decimal:
+        for figure in self._candidates(METRICS[name], period):
+            return figure.value
+        raise NoData(NOT_REPORTED)
+
+    def _candidates(self, metric: Metric, period: Period) -> Iterator[Figure]:
+        """What each tier of tags gives, the best first."""
         span = self.calendar.span(period.last_quarter() if period.kind == "ttm" else period)
         if not span:
             raise NoData(f"no report for {period} is in the SEC's structured data")
         if metric.name in COVER:
-            return self._cover(metric, period, span.end)
+            yield self._cover(metric, period, span.end)
         for method in _methods(metric):
             if metric.section == "balance":
                 figure = self._balance(metric, method, Span(None, span.end), period)
@@ -53,12 +72,9 @@ class SecStatements:
             elif period.kind == "quarter":
                 figure = self._quarter(metric, method, span, period)
             else:
-                figure = _latest(self._versions(metric, method, span, period))
+                figure = latest(self._versions(metric, method, span, period))
             if figure:
-                return figure
-        if period.kind == "quarter" and metric.unit in ("per_share", "shares"):
-            raise NoData("not reported for the quarter, and per-share figures cannot be subtracted")
-        raise NoData(NOT_REPORTED)
+                yield figure
 
     @cached_property
     def _splits(self) -> Splits:
@@ -86,31 +102,34 @@ class SecStatements:
         """
         versions = self._versions(metric, method, moment, period)
         whole = {filing.filed for filing in self._facts.by_filing(["Assets"], moment)}
-        return _latest([figure for figure in versions if figure.source.filed in whole] or versions)
+        return latest([figure for figure in versions if figure.source.filed in whole] or versions)
 
     def _quarter(self, metric: Metric, method: Method, span: Span, period: Period) -> Figure | None:
         reported = self._versions(metric, method, span, period)
         if period.quarter == 1 or metric.unit != "money":
-            return _latest(reported)
+            return latest(reported)
         through, before = (self._year_to_date(metric, method, period.back(n)) for n in (0, 1))
         if any(figure.value for figure in before):
             # Some reports tag the whole year's figure with the last quarter's dates.
             reported = [f for f in reported if all(f.value != whole.value for whole in through)]
-        return _latest(reported) or _derived(period, [(1, through), (-1, before)])
+        ends = latest(through), latest(before)
+        return latest(reported) or (
+            ends[0] and ends[1] and quarter_between(period, ends[0], ends[1])
+        )
 
     def _trailing(self, metric: Metric, method: Method, period: Period) -> Figure | None:
         if period.quarter == 4:
-            year = _latest(self._year_to_date(metric, method, period))
+            year = latest(self._year_to_date(metric, method, period))
             return year and replace(year, period=str(period))
-        so_far = self._year_to_date(metric, method, period)
-        if metric.unit == "shares":  # An average, so the year to date is the nearest there is.
-            average = _latest(so_far)
+        so_far, year, overlap = (
+            latest(self._year_to_date(metric, method, own))
+            for own in (period, Period(period.year - 1), period.years_back(1))
+        )
+        if so_far and metric.unit == "shares":  # An average, so this is the nearest there is.
             note = "the share count is the average for the year to date"
-            return average and replace(average, period=str(period), notes=(note,))
-        last_year = self._year_to_date(metric, method, Period(period.year - 1))
-        overlap = self._year_to_date(metric, method, period.years_back(1))
-        if metric.unit == "money":
-            return _derived(period, [(1, so_far), (1, last_year), (-1, overlap)])
+            return replace(so_far, period=str(period), notes=(note,))
+        if so_far and year and overlap and metric.unit == "money":
+            return twelve_months(period, so_far, year, overlap)
         return None
 
     def _cover(self, metric: Metric, period: Period, end: date) -> Figure:
@@ -131,7 +150,7 @@ class SecStatements:
         parts = [self._reported(fact, period) for _, fact in reading.terms]
         figure = replace(parts[0], metric=metric.name, notes=tuple(filter(None, [reading.note])))
         if len(parts) > 1:
-            formula = _sum_text([(sign, fact.tag) for sign, fact in reading.terms])
+            formula = sum_text([(sign, fact.tag) for sign, fact in reading.terms])
             source = combined_source(parts)
             return replace(
                 figure, value=reading.value, formula=formula, inputs=tuple(parts), source=source
@@ -164,50 +183,7 @@ def _methods(metric: Metric) -> list[Method]:
     if metric is METRICS["revenue"]:
         checks = readings.REVENUE_CHECKS
         return [(readings.tags_of(t, checks), partial(readings.revenue, t)) for t in metric.sec]
+    if metric is METRICS["net_income"]:
+        checks = readings.EARNINGS_CHECKS
+        return [(readings.tags_of(t, checks), partial(readings.earnings, t)) for t in metric.sec]
     return [(readings.tags_of(tier), partial(readings.largest, tier)) for tier in metric.sec]
-
-
-def _latest(versions: Sequence[Figure]) -> Figure | None:
-    """The last version, unless it only mentions the figure in passing."""
-    kept: list[Figure] = []
-    for version in versions:
-        if not (kept and _echoes(version, kept[-1])):
-            kept.append(version)
-    if not kept:
-        return None
-    earlier = {v.value: v for v in reversed(kept) if v.value != kept[-1].value}
-    return replace(kept[-1], superseded=tuple(reversed(earlier.values())))
-
-
-def _echoes(later: Figure, earlier: Figure) -> bool:
-    """Prose in a later report says "$5.5 billion" for a figure that was 5,471 million."""
-    near = abs(later.value - earlier.value) <= 5 * 10**7
-    return near and readings.is_round(later.value) and not readings.is_round(earlier.value)
-
-
-def _derived(period: Period, terms: Sequence[tuple[int, Sequence[Figure]]]) -> Figure | None:
-    """Add and subtract year-to-date figures, all on one basis."""
-    inputs = [figure for _, versions in terms if (figure := _latest(versions))]
-    if len(inputs) < len(terms) or len({figure.unit for figure in inputs}) > 1:
-        return None
-    notes = [note for figure in inputs for note in figure.notes]
-    # A restated year less nine months that were never restated would put the whole change into
-    # one quarter.
-    if period.kind == "quarter" and len({bool(figure.superseded) for figure in inputs}) > 1:
-        inputs = [versions[0] for _, versions in terms]
-        notes.append("derived from figures as first filed, since only one of the two was restated")
-    signed = [(sign, figure) for (sign, _), figure in zip(terms, inputs, strict=True)]
-    return replace(
-        inputs[0],
-        period=str(period),
-        value=sum(sign * figure.value for sign, figure in signed[1:]) + inputs[0].value,
-        source=combined_source(inputs),
-        formula=_sum_text([(sign, figure.period) for sign, figure in signed]),
-        inputs=tuple(inputs),
-        notes=tuple(dict.fromkeys(notes)),
-        superseded=(),
-    )
-
-
-def _sum_text(terms: Sequence[tuple[int, str]]) -> str:
-    return " ".join(f"{'+' if sign > 0 else '-'} {name}" for sign, name in terms).removeprefix("+ ")

@@ -67,7 +67,8 @@ class Segments:
             return [Gap.of(error, self._company.id, f"revenue_by_{self._by}", period)]
         earlier = {figure.segment: figure for figure in split.earlier}
         results: list[Result] = list(split.gaps)
-        for part in sorted(split.parts, key=lambda part: part.value, reverse=True):
+        parts = (replace(part, by=self._by) for part in split.parts)
+        for part in sorted(parts, key=lambda part: part.value, reverse=True):
             results += [part, _ratio(part, "revenue_share", "segment / revenue", split.total)]
             if (before := earlier.get(part.segment)) and min(before.value, part.value) > 0:
                 growth = _ratio(part, "revenue_growth", "growth(revenue)", before)

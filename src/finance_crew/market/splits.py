@@ -31,7 +31,11 @@ class Splits:
         earlier: dict[tuple[str, Span], Fact] = {}
         for filing, stated in sorted(by_filing.items()):
             restated = [(earlier[key], fact) for key, fact in stated.items() if key in earlier]
-            if ratio := _split(*self._pairs(restated)):
+            changed = [(old, new) for old, new in restated if old.value != new.value]
+            # A split changes every figure that is filed again, and leaves the profit as it was.
+            if len(changed) * 2 <= len(restated) or _profit_changed(facts, changed):
+                changed = []
+            if ratio := _split(*self._pairs(changed)):
                 self._splits[filing.filed] = ratio
             earlier |= {key: fact for key, fact in stated.items() if fact.value}
 
@@ -48,7 +52,7 @@ class Splits:
         shares: Pairs = []
         earnings: Pairs = []
         for old, new in restated:
-            if new.value not in (0, old.value) and old.unit == new.unit:
+            if new.value and old.unit == new.unit:
                 before = float(self.adjust(old.value, old.unit, old.filing.filed))
                 (shares if new.unit == "shares" else earnings).append((before, float(new.value)))
         return shares, earnings
@@ -64,5 +68,16 @@ def _split(shares: Pairs, earnings: Pairs) -> Fraction | None:
     ratio = min(RATIOS, key=lambda ratio: abs(ratio - seen))
     if shares:
         return ratio if abs(seen / ratio - 1) < 0.01 and 0.6 < by_earnings / ratio < 1.6 else None
-    cent = 0.01 * max(1.0, 1 / float(ratio))
-    return ratio if all(abs(old / ratio - new) <= cent for old, new in earnings) else None
+    # With no share counts to confirm it, only a plain split is believed. 100 is dollars for cents.
+    plain = ratio.denominator == 1 and ratio < 100
+    return ratio if plain and all(abs(old / ratio - new) <= 0.01 for old, new in earnings) else None
+
+
+def _profit_changed(facts: Facts, restated: Iterable[tuple[Fact, Fact]]) -> bool:
+    for old, new in restated:
+        profits = facts.by_filing(["NetIncomeLoss"], new.span)
+        if old.filing in profits and new.filing in profits:
+            before, after = (profits[f.filing]["NetIncomeLoss"].value for f in (old, new))
+            if abs(after - before) * 10 > abs(before):
+                return True
+    return False

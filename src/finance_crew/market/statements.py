@@ -57,6 +57,8 @@ class Statements:
     def end(self, period: Period) -> date:
         key = period if period.kind == "year" else period.last_quarter()
         if not (end := self.ends(period.kind).get(key)):
+            if isinstance(self._sec_or_error, SourceFailure):
+                raise self._sec_or_error
             raise NoData(
                 f"no report for {period} is at hand; the latest is {self.latest(key.kind)}"
             )
@@ -97,6 +99,12 @@ class Statements:
                 raise NoData(both) from None
             self._fell_back(fmp_error)
             return answer
+
+    @property
+    def sec_failure(self) -> SourceFailure | None:
+        """Why FMP's figures went unchecked, if the SEC was asked and failed."""
+        error = vars(self).get("_sec_or_error")
+        return error if self._fmp and isinstance(error, SourceFailure) else None
 
     def fmp_period(self, period: Period) -> Period:
         """FMP's name for one of the company's periods."""

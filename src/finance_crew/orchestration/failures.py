@@ -1,5 +1,8 @@
 """A model provider's exception, in a few words that name the fix."""
 
+from pathlib import Path
+from traceback import extract_tb
+
 from finance_crew.errors import FinanceCrewError
 from finance_crew.settings import Settings, redact
 
@@ -30,6 +33,8 @@ def explain(error: BaseException, settings: Settings) -> str:
     if "None or empty" in str(error):
         return "The model returned nothing. Try again, or use another model."
     detail = " ".join(redact(str(error)).split())[:200]
+    if "/finance_crew/" in Path(extract_tb(error.__traceback__)[-1].filename).as_posix():
+        return f"Finance Crew has a bug ({type(error).__name__}: {detail}). Please report it."
     return f"The model's reply was unusable ({detail}). Check MODEL and OPENAI_BASE_URL."
 
 

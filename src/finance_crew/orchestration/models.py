@@ -4,6 +4,7 @@ from typing import Any
 
 from crewai import LLM, BaseLLM
 from crewai.constants import DEFAULT_LLM_MODEL
+from crewai.llm import PROVIDER_ALIASES
 
 from finance_crew.errors import UsageError
 from finance_crew.orchestration.assignment import Assignment
@@ -33,7 +34,11 @@ class Models:
         options: dict[str, Any] = {"timeout": self._settings.model_timeout}
         options |= agent.model_dump(include={"temperature", "max_tokens"}, exclude_none=True)
         base_url, key = self._settings.openai_base_url, self._settings.openai_api_key
-        if base_url and ("/" not in name or name.startswith("openai/")):
+        # In "meta-llama/Llama-3", what stands before the slash is no provider.
+        if (
+            base_url
+            and PROVIDER_ALIASES.get(name.rpartition("/")[0].split("/")[0], "openai") == "openai"
+        ):
             # A local server wants no key, but the client wants one.
             options |= {"custom_openai": True, "base_url": base_url, "api_key": key or "none"}
         try:

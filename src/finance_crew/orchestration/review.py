@@ -1,7 +1,6 @@
 """The pause for a person's feedback that a task's `human_input` asks for."""
 
 import sys
-import threading
 
 from crewai.agents.parser import AgentFinish
 from crewai.core.providers.human_input import ExecutorContext, SyncHumanInputProvider
@@ -20,14 +19,14 @@ ACCEPTS = ("", "ok", "okay", "y", "yes")
 class Review(SyncHumanInputProvider):
     """CrewAI's own prompt hides the draft, and crashes at the end of input."""
 
-    def __init__(self, assignment: Assignment, terminal: threading.Lock) -> None:
+    def __init__(self, assignment: Assignment) -> None:
         self._assignment = assignment
-        self._terminal = terminal
 
     def handle_feedback(
         self, formatted_answer: AgentFinish, context: ExecutorContext
     ) -> AgentFinish:
         while (feedback := self._ask(str(formatted_answer.output), context)).lower() not in ACCEPTS:
+            self._assignment.recollection.keep_feedback(feedback)
             formatted_answer = revise(context, feedback)
         context.ask_for_human_input = False
         return formatted_answer
@@ -35,7 +34,7 @@ class Review(SyncHumanInputProvider):
     def _ask(self, draft: str, context: ExecutorContext) -> str:
         if not isinstance(context.task, PlanTask):
             draft = self._checked(draft)
-        with self._terminal:
+        with self._assignment.workspace.terminal:
             print(printable(f"\n{context.agent.role}:\n{draft}\n"), file=sys.stderr)
             print("Enter accepts. Or type feedback: ", end="", file=sys.stderr, flush=True)
             return sys.stdin.readline().strip()
@@ -48,4 +47,4 @@ class Review(SyncHumanInputProvider):
         shown = CITATION.sub(
             lambda id: show(figures[id[1]]) if id[1] in figures else id[0], without(draft, faults)
         )
-        return shown + f"\n(Claims held back as unsupported: {len(faults)})" * bool(faults)
+        return f"{shown}\n(Claims held back as unsupported: {len(faults)})" if faults else shown

@@ -37,6 +37,8 @@ class CrewTask(Task):
 
     assignment: SkipValidation[Assignment] = Field(exclude=True, repr=False)
     checks_claims: bool = False
+    #: The YAML's `context`. CrewAI's own may not link two parallel tasks, and a retry drops it.
+    after: SkipValidation[list["CrewTask"]] = Field(default_factory=list, exclude=True, repr=False)
     finished: SkipValidation[threading.Event] = Field(default_factory=threading.Event, exclude=True)
 
     def briefing(self) -> str:
@@ -58,8 +60,10 @@ class CrewTask(Task):
         return True, "\n".join([without(draft, faults), *(m[0] for m in NEED.finditer(output.raw))])
 
     def prompt(self) -> str:
-        # Here and not in `context`, which a guardrail's retry drops.
-        return "\n\n".join(filter(None, [super().prompt(), self._notes(), self.briefing()]))
+        earlier = self.assignment.recollection.conversation()
+        return "\n\n".join(
+            filter(None, [super().prompt(), earlier, self._notes(), self.briefing()])
+        )
 
     def execute_sync(
         self,
@@ -72,7 +76,7 @@ class CrewTask(Task):
         # CrewAI refuses a crew whose outputs are all empty.
         self.output = TaskOutput(description=self.description, agent=agent.role, raw=" ")
         try:
-            for earlier in self.earlier():
+            for earlier in self.after:
                 earlier.finished.wait()
             if self.is_wanted():
                 workspace.progress(f"{agent.role}: {self.name}")
@@ -103,12 +107,8 @@ class CrewTask(Task):
     def follow_up(self) -> None:
         """Runs once the agent has finished."""
 
-    def earlier(self) -> list["CrewTask"]:
-        context = self.context if isinstance(self.context, list) else []
-        return [task for task in context if isinstance(task, CrewTask)]
-
     def _notes(self) -> str:
-        outputs = ((task.name, task.output.raw.strip()) for task in self.earlier() if task.output)
+        outputs = ((task.name, task.output.raw.strip()) for task in self.after if task.output)
         return "\n".join(f"From {name}: {text[:MAX_NOTES]}" for name, text in outputs if text)
 
 
@@ -116,7 +116,9 @@ class PlanTask(CrewTask):
     def briefing(self) -> str:
         lacking = self.assignment.lacking
         again = f"The specialists have reported once. Brief them only for this: {lacking}"
-        return "\n".join([plan.instructions(self.assignment.config), *([again] if lacking else [])])
+        hint = "The user's own documents have passages on this, which search_documents finds."
+        extras = [self.assignment.is_in_documents and hint, lacking and again]
+        return "\n".join([plan.instructions(self.assignment.config), *filter(None, extras)])
 
     def judge(self, output: TaskOutput) -> tuple[bool, Any]:
         assignment = self.assignment
@@ -150,7 +152,12 @@ class SpecialistTask(CrewTask):
     def follow_up(self) -> None:
         """Small models skip their tools and answer from memory, which the checker then cuts."""
         tools = self._tools()
-        if any(tool.calls for tool in tools.values()) or self.assignment.lacking:
+        if any(tool.answered for tool in tools.values()) or self.assignment.lacking:
+            for tool in tools.values():
+                if tool.uncorrected:
+                    self.assignment.workspace.ledger.add_gap(
+                        Gap(None, None, None, tool.uncorrected)
+                    )
             return
         if calls := steps.tool_calls(self.assignment, tools):
             note = f"{self.name} called no tool, so the built-in planner's look-ups were used."

@@ -3,13 +3,11 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from finance_crew.finance.catalogue import METRICS, STATEMENTS, label
+from finance_crew.finance.catalogue import METRICS, label
 from finance_crew.finance.display import capitalized, show, title
 from finance_crew.finance.figures import Figure, Gap, Source
+from finance_crew.finance.formula import parse
 from finance_crew.reports.tables import grouped
-
-#: The same figure filed again with a smaller change than this is rounding, not a restatement.
-RESTATED = 0.002
 
 
 class Sources:
@@ -85,17 +83,14 @@ def _notes(figure: Figure, sources: Sources) -> Iterable[str]:
         figure.formula and figure.metric in METRICS and not (figure.notes or _is_definition(figure))
     ):
         yield f"{title(figure)} is {figure.formula}"
-    for first in figure.superseded[:1]:
-        if abs(first.value - figure.value) > abs(figure.value) / int(1 / RESTATED):
-            yield f"{title(figure)} is restated from {show(first)} {sources.marks(first)}"
+    if figure.is_restated and show(first := figure.superseded[0]) != show(figure):
+        yield f"{title(figure)} is restated from {show(first)} {sources.marks(first)}"
 
 
 def _is_definition(figure: Figure) -> bool:
-    """Whether it was computed from other metrics, and not from one's tags or periods."""
-    return figure.metric in METRICS and METRICS[figure.metric].section not in (
-        *STATEMENTS,
-        "market",
-    )
+    """Whether it was computed by the catalogue's formula, and not from tags or other periods."""
+    formula = METRICS[figure.metric].formula if figure.metric in METRICS else None
+    return bool(formula) and figure.formula == str(parse(formula))
 
 
 def _describe(company: str, source: Source) -> str:

@@ -45,20 +45,19 @@ def compose(
     """`draft` has been checked, and `removed` claims were cut from it."""
     cited = set(CITATION.findall(draft))
     figures = _shown(ledger.figures, cited)
-    passages = {id: passage for id, passage in ledger.passages.items() if id in cited or not draft}
+    passages = {id: passage for id, passage in ledger.passages.items() if id in cited or not cited}
     stated = [note.text for note in ledger.notes if note.is_answer]
     has_evidence = bool(figures or ledger.passages or stated)
-    gaps = _still_missing(ledger) + _checker_gaps(removed, has_evidence and not draft)
+    unwritten = not draft and bool(figures or ledger.passages)
+    gaps = _still_missing(ledger) + _checker_gaps(removed, unwritten)
     if not has_evidence:
         # With nothing to cite, a model's words could only be its own recollection.
         gaps = gaps or [
             Gap(None, None, None, "No source was consulted. Name a company.", "unknown")
         ]
-        draft = ""
+        draft = "No answer was found."
     sources = Sources()
-    answer = _with_values(draft, ledger, sources) or (
-        NO_DRAFT if has_evidence else "No answer was found."
-    )
+    answer = NO_DRAFT if unwritten else _with_values(draft, ledger, sources)
     shown = list(figures.values())
     names = {id: str(company) for id, company in ledger.companies.items()}
     tables = Tables(sources.cell, lambda id: names.get(id, id), gaps).arrange(shown)
@@ -94,16 +93,18 @@ def _shown(figures: dict[str, Figure], cited: set[str]) -> dict[str, Figure]:
 
 def _still_missing(ledger: Ledger) -> list[Gap]:
     """A later call can find what an earlier one did not."""
-    found = {(f.company, f.metric, f.period) for f in ledger.figures.values() if not f.segment}
+    whole = [figure for figure in ledger.figures.values() if not figure.segment]
+    found = {(f.company, f.metric, period) for f in whole for period in (f.period, None)}
     return [gap for gap in ledger.gaps if (gap.company, gap.metric, gap.period) not in found]
 
 
-def _checker_gaps(removed: int, no_draft: bool) -> list[Gap]:
-    claims = "1 claim was" if removed == 1 else f"{removed} claims were"
-    reasons = [f"{claims} removed from the answer, as the evidence did not support it."] * bool(
-        removed
-    )
-    reasons += ["The summarizer left no usable answer."] * no_draft
+def _checker_gaps(removed: int, unwritten: bool) -> list[Gap]:
+    reasons = []
+    if removed:
+        claims = "1 claim was" if removed == 1 else f"{removed} claims were"
+        reasons.append(f"{claims} removed from the answer for lack of evidence.")
+    if unwritten:
+        reasons.append("The summarizer left no usable answer.")
     return [Gap(None, None, None, reason) for reason in reasons]
 
 
@@ -141,7 +142,7 @@ def _table(table: Table) -> str:
     rule = [":--" if column < table.labels else "--:" for column in range(len(table.header))]
     header, *rows = ([_text(cell) for cell in row] for row in [table.header, *table.rows])
     lines = [f"| {' | '.join(row)} |" for row in [header, rule, *rows]]
-    return "\n".join([f"**{_text(table.caption)}**\n"] * bool(table.caption) + lines)
+    return "\n".join([f"**{_text(table.caption)}**\n", *lines] if table.caption else lines)
 
 
 def _sources(sources: Sources) -> str:

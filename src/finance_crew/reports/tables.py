@@ -36,7 +36,7 @@ class Tables:
 
     def arrange(self, figures: Sequence[Figure]) -> list[Table]:
         """Companies side by side where each has a period or so, else a history for each."""
-        parts = grouped((f for f in figures if f.segment), lambda f: (f.company, f.period))
+        parts = grouped((f for f in figures if f.segment), lambda f: (f.company, f.period, f.by))
         tables = [self._breakdown(own) for own in parts.values()]
         whole = (figure for figure in figures if not figure.segment)
         for group in grouped(whole, lambda figure: _is_dated(figure.period)).values():

@@ -1,12 +1,21 @@
 """The agents' tools. Each asks the market or the web, records in the ledger, returns a table."""
 
-from finance_crew.tools import calculator, companies, documents, figures, prices, screener, web
+from finance_crew.tools import (
+    calculator,
+    companies,
+    documents,
+    figures,
+    portfolio,
+    prices,
+    screener,
+    web,
+)
 from finance_crew.tools.tool import ResearchTool
 
 #: By the names that agents.yaml uses.
 TOOLS: dict[str, type[ResearchTool]] = {
     name: tool
-    for module in (companies, figures, prices, screener, calculator, web, documents)
+    for module in (companies, figures, prices, portfolio, screener, calculator, web, documents)
     for tool in vars(module).values()
     if isinstance(tool, type) and issubclass(tool, ResearchTool)
     if isinstance(name := tool.model_fields["name"].default, str)

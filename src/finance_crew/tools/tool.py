@@ -35,7 +35,9 @@ class ResearchTool(BaseTool):
     """A subclass gives its schema and says what it finds."""
 
     workspace: SkipValidation[Workspace] = Field(exclude=True, repr=False)
-    calls: int = 0
+    answered: bool = False
+    #: What was wrong with the last call's arguments. It becomes a gap if the model leaves it so.
+    uncorrected: str | None = None
 
     @abstractmethod
     def find(self, *args: Any, **kwargs: Any) -> Iterable[Finding]: ...
@@ -43,19 +45,21 @@ class ResearchTool(BaseTool):
     def _run(self, **arguments: Any) -> str:
         # Text-only models reach here without CrewAI's validation.
         arguments = dict(self.args_schema.model_validate(arguments))
-        self.calls += 1
         shown = (", ".join(v) if isinstance(v, list) else v for v in arguments.values())
         self.workspace.progress(
             f"  {self.name}: {'; '.join(v for v in shown if isinstance(v, str))}"
         )
         try:
-            return self.workspace.record(self.find(**arguments))
+            findings = list(self.find(**arguments))
         except UsageError as error:
+            self.uncorrected = redact(f"{self.name}: {error}")
             return f"{error} Correct it and call again."
         except Unavailable as error:
-            return self.workspace.record([Gap.of(error, metric=self.name)])
+            findings = [Gap.of(error, metric=self.name)]
         except Exception as error:
             # CrewAI would hand the model the exception and let the run end as a success.
             detail = error if isinstance(error, FinanceCrewError) else type(error).__name__
             reason = redact(f"the tool failed: {detail}")
-            return self.workspace.record([Gap(None, self.name, None, reason, "failed")])
+            findings = [Gap(None, self.name, None, reason, "failed")]
+        self.answered, self.uncorrected = True, None
+        return self.workspace.record(findings)

@@ -1,5 +1,7 @@
 """What one run's tools share."""
 
+import sys
+import threading
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -9,7 +11,8 @@ from finance_crew.finance.figures import Figure, Gap
 from finance_crew.market.directory import Company
 from finance_crew.market.market import Market
 from finance_crew.reports.digest import digest
-from finance_crew.settings import Settings
+from finance_crew.reports.plain import printable
+from finance_crew.settings import Settings, redact
 
 #: About 800 tokens, so that several answers and every tool's schema fit a window of 8,000.
 MAX_ANSWER = 2000
@@ -24,7 +27,12 @@ class Workspace:
     settings: Settings
     market: Market
     ledger: Ledger = field(default_factory=Ledger)
-    progress: Callable[[str], None] = lambda message: None
+    #: Held while writing to the terminal, so that progress never runs into a prompt.
+    terminal: threading.Lock = field(default_factory=threading.Lock)
+
+    def progress(self, message: str) -> None:
+        with self.terminal:
+            print(printable(redact(message)), file=sys.stderr, flush=True)
 
     def record(self, findings: Iterable[Finding]) -> str:
         """Put findings in the ledger, and word them for the model."""

@@ -1,6 +1,7 @@
 """The built-in planner as a CrewAI model, so that the same crew runs with no key."""
 
 import json
+import re
 from typing import Any
 
 from crewai import BaseLLM
@@ -8,6 +9,7 @@ from pydantic import Field, SkipValidation
 
 from finance_crew.evidence.ledger import Note
 from finance_crew.finance.figures import Gap
+from finance_crew.finance.units import currency_of
 from finance_crew.orchestration.assignment import Assignment
 from finance_crew.orchestration.builtin import steps
 from finance_crew.orchestration.builtin.writer import Writer, names_segment
@@ -43,6 +45,7 @@ class BuiltinLLM(BaseLLM):
             return steps.plan(assignment).model_dump_json(exclude_none=True)
         if task in assignment.config.writing:
             self._name_unmatched_segments()
+            self._name_other_currencies()
             return Writer(assignment.request, assignment.workspace.ledger).answer() or NOTHING
         calls = steps.tool_calls(assignment, [tool["function"]["name"] for tool in tools or ()])
         if not calls or any(message["role"] == "tool" for message in messages):
@@ -72,6 +75,18 @@ class BuiltinLLM(BaseLLM):
         for phrase in self.assignment.request.segment_phrases:
             if not any(names_segment(phrase, figure) for figure in figures):
                 self._gap(f'No segment at hand matches "{phrase}".')
+
+    def _name_other_currencies(self) -> None:
+        ledger = self.assignment.workspace.ledger
+        currencies = {currency_of(figure.unit) for figure in ledger.figures.values()} - {None}
+        if len(currencies) > 1:
+            ledger.add_note(
+                Note("Amounts in different currencies are neither converted nor ranked.")
+            )
+        if currencies - {"USD"} and re.search(
+            r"(?i)\bin (us )?(dollars|usd)", self.assignment.question
+        ):
+            self._gap("Amounts are in the currency of the filings, and were not converted.")
 
     def _gap(self, reason: str) -> None:
         self.assignment.workspace.ledger.add_gap(Gap(None, None, None, reason, "unknown"))

@@ -1,8 +1,12 @@
 """From a question that has been read to a plan and to tool calls."""
 
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from typing import Any
 
+from finance_crew.evidence.ledger import Note
+from finance_crew.finance.periods import MAX_PERIODS, Timeframe
+from finance_crew.language.lookups import Lookup
 from finance_crew.language.request import Request
 from finance_crew.market.market import Market
 from finance_crew.market.names import short_name
@@ -19,7 +23,7 @@ Call = tuple[str, dict[str, Any]]
 def plan(assignment: Assignment) -> Plan:
     """Each call goes to the first task whose agent has the tool."""
     config = assignment.config
-    wanted = {name for name, _ in _calls(assignment.request, assignment.workspace.market)}
+    wanted = {name for name, _ in _calls(assignment)}
     briefs: dict[str, str | None] = {}
     for task in config.specialists:
         if own := wanted & set(config.agents[config.tasks[task].agent].tools):
@@ -29,7 +33,7 @@ def plan(assignment: Assignment) -> Plan:
 
 
 def tool_calls(assignment: Assignment, tools: Collection[str]) -> list[Call]:
-    calls = _calls(assignment.request, assignment.workspace.market)
+    calls = _calls(assignment)
     return [(name, arguments) for name, arguments in calls if name in tools]
 
 
@@ -37,13 +41,23 @@ def unserved(assignment: Assignment) -> list[str]:
     """Tools that the question needs and no specialist has."""
     config = assignment.config
     held = {t for task in config.specialists for t in config.agents[config.tasks[task].agent].tools}
-    calls = _calls(assignment.request, assignment.workspace.market)
-    return sorted({name for name, _ in calls} - held)
+    calls = _calls(assignment)
+    unasked = {"search_documents"} if assignment.is_in_documents else set()
+    return sorted({name for name, _ in calls} - held - unasked)
 
 
-def _calls(request: Request, market: Market) -> Iterator[Call]:
+def _calls(assignment: Assignment) -> Iterator[Call]:
+    request, market = _to_taste(assignment), assignment.workspace.market
     if request.conditions:
-        yield "screener", {"where": " and ".join(request.conditions), "sector": request.sector}
+        scope = {"sector": request.sector, "portfolio": request.portfolio}
+        yield "screener", {"where": " and ".join(request.conditions)} | scope
+    elif request.portfolio:
+        for lookup in request.lookups:
+            yield "portfolio", {"metrics": lookup.metrics, "period": str(lookup.timeframe)}
+        if not request.lookups:
+            yield "portfolio", {}
+    if assignment.is_in_documents and all(where != "documents" for where, _ in request.reading):
+        yield "search_documents", {"query": assignment.question}
     # A ticker may have passed to another company, and a CIK never does.
     names = [
         c.id if market.companies.by_ticker(c.id) in (c, None) else str(c.cik)
@@ -85,3 +99,19 @@ def _company_calls(request: Request, companies: dict[str, list[str]]) -> Iterato
             yield "segments", companies | {"by": by, "period": str(timeframe)}
     for name in request.tools:
         yield name, dict(companies)
+
+
+def _to_taste(assignment: Assignment) -> Request:
+    """The request, with the metrics and the years that the user has said they want to see."""
+    request, tastes = assignment.request, assignment.recollection.tastes
+    if not (request.companies and request.lookups and tastes.sources):
+        return request
+    for source in tastes.sources:
+        assignment.workspace.ledger.add_note(Note(f'Your preference was applied: "{source}"'))
+    lookups, timeframe = request.lookups, request.timeframes[-1]
+    if tastes.years and timeframe == Timeframe() and not request.operation:
+        timeframe = Timeframe(count=min(tastes.years, MAX_PERIODS))
+        lookups = [*lookups, Lookup(request.metrics, timeframe, required=False)]
+    if extra := [metric for metric in tastes.metrics if metric not in request.metrics]:
+        lookups = [*lookups, Lookup(extra[:MAX_ITEMS], timeframe, required=False)]
+    return replace(request, lookups=lookups)

@@ -1,7 +1,7 @@
 """A plain answer, written by rule from the ledger. The checker reads it like any other draft."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from finance_crew.evidence.ledger import Ledger
 from finance_crew.finance.display import title
@@ -26,6 +26,8 @@ class Writer:
 
     def answer(self) -> str:
         whole = [figure for figure in self._ids if not figure.segment]
+        if self._request.portfolio:
+            whole = [f for f in whole if f.metric not in ("price", "position_value", "shares_held")]
         if self._request.conditions:
             paragraphs = [self._matches(whole)]
         else:
@@ -38,40 +40,40 @@ class Writer:
     def _metrics(self, by_metric: Sequence[list[Figure]]) -> list[str]:
         paragraphs = [self._metric(figures) for figures in by_metric]
         if len(paragraphs) > 3 and not any("\n" in paragraph for paragraph in paragraphs):
-            return ["\n".join(f"- {paragraph}" for paragraph in paragraphs)]
+            return [_listed(paragraphs)]
         return paragraphs
 
     def _metric(self, figures: Sequence[Figure]) -> str:
         companies = grouped(sorted(figures, key=lambda f: f.period_end), lambda f: f.company)
         asked = [companies[c.id] for c in self._request.companies if c.id in companies]
         ranking = self._ranking(list(companies.values()))
+        histories = [self._history(own) for own in asked or companies.values()][:MAX_MATCHES]
         if not ranking:
-            return " ".join(map(self._history, asked))
+            return _listed(histories) if len(histories) > 2 else " ".join(histories)
         best, order = ranking[0], self._request.order
         lead = f"{self._names[best.company]} had the {order} {title(best)}, {self._at(best)}."
         if self._request.peers or len({figure.metric for figure in self._ids}) > 3:
-            others = [own for own in asked if own[0].company != best.company]
-            return " ".join([*(self._stated(_nearest(own, best)) for own in others), lead])
-        if any(timeframe.count > 1 for timeframe in self._request.timeframes) and len(
-            figures
-        ) > 2 * len(asked):
-            return " ".join([lead, *map(self._history, asked)])
-        rest = [f"- {self._names[figure.company]}: {self._at(figure)}" for figure in ranking[1:]]
-        return "\n".join([f"{lead}\n", *rest])
+            own = [f for f in ranking[1:] if any(f in series for series in asked)]
+            return " ".join([*map(self._stated, own), lead])
+        if len(figures) > 2 * len(companies):
+            return f"{lead}\n\n{_listed(histories)}"
+        rest = [f"{self._names[figure.company]}: {self._at(figure)}" for figure in ranking[1:]]
+        return f"{lead}\n\n{_listed(rest)}"
 
     def _ranking(self, companies: Sequence[list[Figure]]) -> list[Figure]:
         """One figure each, for periods that line up. Other currencies or years are not ranked."""
+        timeframes = self._request.timeframes
         anchor = min((own[-1] for own in companies), key=lambda figure: figure.period_end)
         chosen = [_nearest(own, anchor) for own in companies]
         apart = max(abs((figure.period_end - anchor.period_end).days) for figure in chosen)
-        values = [figure.value for figure in chosen]
-        if (
-            len({f.unit for f in chosen}) > 1
-            or apart > 340
-            or len(set(values)) < max(2, len(values))
-        ):
+        if any(timeframe.last for timeframe in timeframes):
+            chosen = [own[-1] for own in companies]
+            if len(timeframes) > 1 or len({figure.period for figure in chosen}) > 1:
+                return []
+        if len(chosen) < 2 or len({figure.unit for figure in chosen}) > 1 or apart > 340:
             return []
-        return sorted(chosen, key=lambda f: f.value, reverse=self._request.order == "highest")
+        ranked = sorted(chosen, key=lambda f: f.value, reverse=self._request.order == "highest")
+        return ranked if ranked[0].value != ranked[1].value else []
 
     def _history(self, figures: Sequence[Figure]) -> str:
         first, last = figures[0], figures[-1]
@@ -80,6 +82,11 @@ class Writer:
             return self._stated(last)
         if first.unit != last.unit or first.value == last.value or len(kinds) > 1:
             return f"{self._stated(first)} {self._stated(last)}"
+        if self._request.superlative and len(figures) > 2 and len(self._request.companies) == 1:
+            pick = min if self._request.order == "lowest" else max
+            extreme = pick(figures, key=lambda figure: figure.value)
+            subject, order = self._subject(extreme), self._request.order
+            return f"{subject} was {order} in {extreme.period}, at {self._cite(extreme)}."
         moved = "rose" if last.value > first.value else "fell"
         return f"{self._subject(last)} {moved} from {self._at(first)} to {self._at(last)}."
 
@@ -90,22 +97,28 @@ class Writer:
             series = grouped(named, lambda figure: (figure.company, figure.segment, figure.metric))
             yield " ".join(map(self._history, series.values()))
             return
-        for own in grouped(parts, lambda figure: figure.company).values():
+        for own in grouped(parts, lambda figure: (figure.company, figure.by)).values():
             yield self._leading_segment([f for f in own if f.period == own[-1].period])
 
     def _leading_segment(self, parts: Sequence[Figure]) -> str:
         by_metric, order = grouped(parts, lambda figure: figure.metric), self._request.order
         pick = min if order == "lowest" else max
-        top, share, *growth = (pick(own, key=lambda f: f.value) for own in by_metric.values())
-        noun = "region" if self._request.segments == ["geography"] else "product line"
+        leaders = {metric: pick(own, key=lambda f: f.value) for metric, own in by_metric.items()}
+        top, share, growth = (
+            leaders["revenue"],
+            leaders["revenue_share"],
+            leaders.get("revenue_growth"),
+        )
+        noun = "region" if top.by == "geography" else "product line"
         size = "smallest" if order == "lowest" else "largest"
-        sentences = [
+        text = (
             f"{_possessive(self._names[top.company])} {size} {noun} in {top.period} was "
             f"{top.segment}, with revenue of {self._cite(top)} and a revenue share of "
-            f"{self._cite(share)}.",
-            *(f"{f.segment} had the {order} revenue growth, {self._cite(f)}." for f in growth),
-        ]
-        return " ".join(sentences)
+            f"{self._cite(share)}."
+        )
+        if growth:
+            text += f" {growth.segment} had the {order} revenue growth, {self._cite(growth)}."
+        return text
 
     def _matches(self, figures: Sequence[Figure]) -> str:
         companies = list(grouped(figures, lambda figure: figure.company).values())[:MAX_MATCHES]
@@ -133,6 +146,10 @@ def names_segment(phrase: str, figure: Figure) -> bool:
     noise = {"revenue", "sale", "net", "total", "growth", "in", "from", "of", "for", "the", "and"}
     wanted, named = (_stems(text) - noise for text in (phrase, figure.segment or ""))
     return bool(wanted) and wanted <= named
+
+
+def _listed(items: Iterable[str]) -> str:
+    return "\n".join(f"- {item}" for item in items)
 
 
 def _stems(text: str) -> set[str]:

@@ -1,0 +1,86 @@
+"""Companies tag things wrongly. These checks hold a figure against others from the same books."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from decimal import Decimal
+
+from finance_crew.errors import NoData
+from finance_crew.finance.figures import Figure
+from finance_crew.finance.periods import Period
+
+#: Another line item, unchecked. Raises `NoData`.
+Lookup = Callable[[str, Period], Decimal]
+#: Nobody pays this much interest on a year's debt.
+IMPLAUSIBLE_RATE = Decimal("0.3")
+
+
+def checked(figure: Figure, period: Period, other: Lookup) -> Figure | None:
+    """The figure, mended if the mistake is plain, or None if it cannot be what it claims."""
+    check = CHECKS.get(figure.metric)
+    with suppress(NoData):  # With nothing to hold it against, it stands.
+        return check(figure, period, other) if check and figure.value else figure
+    return figure
+
+
+def _share_count(figure: Figure, period: Period, other: Lookup) -> Figure:
+    """ "716.4" under a heading "in millions" is sometimes tagged as 716.4 shares."""
+    implied = _implied_shares(period if period.kind == "year" else Period(period.year - 1), other)
+    for scale in (10**3, 10**6):
+        if Decimal("0.5") < figure.value * scale / implied < 2:
+            note = f"the share count is tagged {scale:,} times too small, as EPS shows"
+            return replace(
+                figure,
+                value=figure.value * scale,
+                formula=f"{figure.metric} * {scale}",
+                inputs=(figure,),
+                notes=(*figure.notes, note),
+                superseded=(),
+            )
+    return figure
+
+
+def _debt(figure: Figure, period: Period, other: Lookup) -> Figure | None:
+    """Where the total is tagged only by segment, what is left can be one small loan."""
+    year = period if period.kind == "year" else Period(period.year - 1)
+    interest = abs(other("interest_expense", year))
+    sizeable = interest * 100 > other("total_assets", year)
+    return None if sizeable and interest > other("total_debt", year) * IMPLAUSIBLE_RATE else figure
+
+
+def _dividend(figure: Figure, period: Period, other: Lookup) -> Figure | None:
+    """One payment, or the quarterly rate, is often tagged as the whole year's."""
+    if period.kind != "year":
+        return figure
+    quarters = Decimal(0)
+    for steps in (1, 2, 3):
+        with suppress(NoData):
+            quarters += other(figure.metric, period.last_quarter().back(steps))
+    if quarters > figure.value * Decimal("1.5"):
+        return None
+    paid = other("dividends_paid", period) / _implied_shares(period, other)
+    return figure if figure.value * 2 > paid else None
+
+
+def _expense(figure: Figure, period: Period, other: Lookup) -> Figure:
+    if figure.value > 0:
+        return figure
+    note = "the expense is tagged with a minus sign, as the statement prints it"
+    return replace(figure, value=-figure.value, notes=(*figure.notes, note), superseded=())
+
+
+def _implied_shares(year: Period, other: Lookup) -> Decimal:
+    earnings, per_share = other("net_income", year), other("eps_diluted", year)
+    if not (earnings and per_share):
+        raise NoData("no earnings to divide")
+    return abs(earnings / per_share)
+
+
+CHECKS: dict[str, Callable[[Figure, Period, Lookup], Figure | None]] = {
+    "shares_basic": _share_count,
+    "shares_diluted": _share_count,
+    "total_debt": _debt,
+    "long_term_debt": _debt,
+    "dividends_per_share": _dividend,
+    "interest_expense": _expense,
+}

@@ -1,0 +1,1 @@
+"""What the crew keeps between questions: preferences, feedback, findings and threads."""

@@ -1,0 +1,78 @@
+"""One run's dealings with memory: what it is told beforehand, and what it leaves."""
+
+from dataclasses import replace
+from functools import partial
+
+from finance_crew.documents.embedding import load_embedder
+from finance_crew.errors import FinanceCrewError
+from finance_crew.evidence.ledger import Note
+from finance_crew.language.request import Context, Request
+from finance_crew.memory.findings import findings
+from finance_crew.memory.preferences import Tastes, read_tastes, split_preferences
+from finance_crew.memory.recall import recall
+from finance_crew.memory.store import MAX_TEXT, MemoryStore
+from finance_crew.tools.workspace import Workspace
+
+#: How many of a thread's earlier questions a model is shown.
+TURNS_SHOWN = 3
+
+
+class Recollection:
+    """Preferences that the message states are stored at once. `question` is the rest of it."""
+
+    def __init__(self, message: str, thread: str | None, workspace: Workspace) -> None:
+        self._thread = thread
+        self._workspace = workspace
+        self.store = MemoryStore(workspace.settings.home)
+        stated, self.question = split_preferences(message)
+        for text in stated:
+            memory = self.store.add("preference", text)
+            told = f"Remembered. `finance-crew memory forget {memory.id}` undoes it."
+            workspace.ledger.add_note(Note(told, is_answer=not self.question))
+        self._memories = self.store.all()
+        self._turns = self.store.turns(thread) if thread else []
+
+    @property
+    def context(self) -> Context | None:
+        """What the thread's last question was about."""
+        return self._turns[-1][1] if self._turns else None
+
+    @property
+    def tastes(self) -> Tastes:
+        return read_tastes(m.text for m in self._memories if m.kind == "preference")
+
+    def recalled(self, request: Request) -> list[str]:
+        """What the agents are told."""
+        settings = self._workspace.settings
+        companies = [company.id for company in request.companies]
+        find = partial(recall, self._memories, self.question, companies, settings.home)
+        try:
+            memories = find(load_embedder(download=not settings.offline))
+        except FinanceCrewError as error:
+            memories = find(None)
+            told = f"{str(error).rstrip('.')}, so the crew ran without recall of similar questions."
+            self._workspace.ledger.add_note(Note(told))
+        return [str(memory) for memory in memories]
+
+    def conversation(self) -> str:
+        """The thread so far, for a model that must make sense of a follow-up."""
+        lines = [
+            f'- "{question}" (about {", ".join(context.companies) or "no company"})'
+            for question, context in self._turns[-TURNS_SHOWN:]
+        ]
+        return "\n".join(["The question follows these:", *lines]) if lines else ""
+
+    def keep_feedback(self, text: str) -> None:
+        self.store.add("feedback", text[:MAX_TEXT], self.question)
+
+    def keep(self, checked_draft: str, request: Request) -> None:
+        ledger = self._workspace.ledger
+        # What held on an earlier day is not a finding of today.
+        for company, text in findings(checked_draft, ledger).items():
+            if not self._workspace.market.as_of:
+                self.store.add("finding", text, self.question, company)
+        if self._thread and self.question:
+            context = request.context()
+            if not context.companies:  # A screen's matches, or those that a model chose.
+                context = replace(context, companies=list(ledger.companies))
+            self.store.add_turn(self._thread, self.question, context)
