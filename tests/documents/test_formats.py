@@ -27,7 +27,7 @@ def test_text_is_read_however_it_was_saved(tmp_path, encoding, suffix):
 )
 def test_csv_rows_carry_their_column_names(saved):
     [page] = read_csv(saved.encode())
-    assert page.splitlines()[-2:] == [
+    assert page.split("\n\n")[-2:] == [
         "Ticker: NKE; Thesis: Brand, then China",
         "Ticker: F; Thesis: Trucks",
     ]
@@ -75,3 +75,9 @@ def test_limits_are_enforced(tmp_path, monkeypatch, limit):
     (tmp_path / "long.pdf").write_bytes(pdf("One page", "Another"))
     with pytest.raises(Unreadable, match="Split it"):
         read_file(tmp_path / "long.pdf")
+
+
+def test_a_footnote_mark_does_not_become_a_digit():
+    assert read_html("<p>Pro\ufb01t $12\u00b9, tax $3<sup>2</sup></p>".encode()) == [
+        "Profit $12\u00b9, tax $3 2"
+    ]

@@ -141,3 +141,15 @@ def test_two_processes_share_the_index(settings, folder, home):
     assert one["hits"] == other["hits"]
     assert one["hits"][0]["document"] == "ford.txt"
     assert one["embedded"] + other["embedded"] == stored_vectors(home) == 14
+
+
+def test_a_paragraph_is_known_by_the_headings_above_it(settings, folder):
+    note = "# Nike\n\nBought.\n\n## Worries\n\nHoka.\n\n# Visa\n\n## Worries\n\nFees.\n"
+    (folder / "ideas.md").write_text(note)
+    assert search_knowledge(settings, "Nike worries").hits[0].text == "Nike: Worries ... Hoka."
+
+
+def test_each_matching_row_of_a_spreadsheet_is_a_hit(settings, folder):
+    (folder / "ideas.csv").write_text("Name,Trade\nDelta,airline\nVisa,cards\nUnited,airline\n")
+    hits = search_knowledge(settings, "airlines", document="ideas.csv").hits
+    assert {hit.text for hit in hits} == {f"Name: {n}; Trade: airline" for n in ("Delta", "United")}

@@ -95,3 +95,9 @@ def test_no_passage_is_empty_or_too_long(words):
 def test_no_question_is_read_as_search_syntax(text):
     scores = score_texts(read_query(f'{text} zebra AND "NEAR(* -').terms, ["zebra", ""])
     assert scores == [1, 0]
+
+
+def test_a_row_that_starts_with_a_number_sign_is_no_heading():
+    assert [block.text for block in split_blocks(["#: 1; Idea: Ford"], False)] == [
+        "#: 1; Idea: Ford"
+    ]

@@ -1,5 +1,6 @@
 import gzip
 import os
+import threading
 from datetime import date
 
 import pytest
@@ -114,7 +115,7 @@ def test_a_companys_site_is_found_by_search_and_its_headlines_kept(sec_home, sit
     answer, ledger = use("company_website", company="AAPL", about="What are they marketing?")
     assert ledger.passages["P1"].text.startswith("iPhone 16 Pro | Built for Apple Intelligence.")
     assert "found by a web search" in answer
-    assert "Nothing on the page" not in answer
+    assert "matches that" not in answer
 
 
 def test_the_site_in_the_profile_needs_no_search_and_its_links_are_followed(
@@ -146,3 +147,28 @@ def test_the_web_is_left_alone_offline_and_as_of_a_past_day(site, serper, offlin
         [gap] = use(tool, as_of, **{argument: site.url})[1].gaps
         assert gap.reason.startswith("the web is")
     assert site.requests == serper.requests == []
+
+
+def test_one_report_answers_from_the_filing_and_the_site_in_parallel(cli, sec, site, serper):
+    # Each service answers only once the other has been asked, which one worker could not do.
+    both_asked = threading.Barrier(2, timeout=120)
+
+    def search(request):
+        both_asked.wait()
+        return {"organic": [{"title": "Apple (UK)", "link": f"{site.url}/apple"}]}
+
+    def archive(request):
+        if request.path.endswith("aapl-20250927.htm"):
+            both_asked.wait()
+
+    serper.override, sec.override = search, archive
+    os.environ["FINANCE_CREW_HTTP_TIMEOUT"] = "150"
+    outcome = cli(
+        "ask",
+        "What is Apple's best-performing product line from a financial perspective? "
+        "What are they marketing on their website?",
+    )
+    assert outcome.code == 0
+    assert "iPhone, with revenue of $209,586 million" in outcome.out
+    assert "Built for Apple Intelligence" in outcome.out
+    assert f"{site.url}/apple" in outcome.out

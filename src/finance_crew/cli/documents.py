@@ -1,6 +1,5 @@
 """`search`: the user's own documents, with no model."""
 
-import sys
 from typing import Annotated
 
 import typer
@@ -42,10 +41,10 @@ def search(
         work = {"indexed": results.indexed, "embedded": results.embedded}
         print_json({"hits": [hit.to_json() for hit in results.hits], "skipped": skipped, **work})
     else:
-        print(hits_text(results.hits))
+        typer.echo(hits_text(results.hits))
     if document and results.skipped:
         raise typer.Exit(3 if results.hits else 1)
 
 
 def _tell(message: str) -> None:
-    print(message, file=sys.stderr)
+    typer.echo(message, err=True)

@@ -12,13 +12,14 @@ from finance_crew.market.names import TRADE_NAMES, name_key, name_words
 RELEASE = "release"
 _FORM = re.compile(r"^form (10-K|10-Q|8-K|20-F|40-F|6-K)(/A)?$", re.IGNORECASE | re.MULTILINE)
 _REGISTRANT = (
-    re.compile(r"([^\n]*[a-z][^\n]*?)[\s_-]*\(exact name of", re.IGNORECASE),
+    re.compile(r"^(.{2,120}?)[\s_-]*\(exact name of", re.IGNORECASE | re.MULTILINE),
     re.compile(r"commission file (?:number|no)[^\n]*\n([^\n]{2,60})\n", re.IGNORECASE),
 )
 _LISTED = re.compile(
     r"((?:[A-Z0-9&][\w&.,']* ){1,5}(?:plc )?)\((?i:NYSE|NASDAQ)[\w ]{0,20}: ?([A-Z.]{1,6})\b"
 )
 _SYMBOL = re.compile(r"\b([A-Z]{2,5}) (?:The )?(?i:New York Stock|Nasdaq)")
+_ANNOUNCES = re.compile(r"(?i)(announce|report)[sd]\b")
 _REPORT_NAME = re.compile(r"(?i)\b(10 ?[kq]|20 ?f|8 ?k|annual report|earnings)\b")
 _NOT_NAMES = re.compile(
     r"(?i)\b(\d+ ?[kqf]|\w*\d\d\w*|q\d|fy|form|earnings|dated|release|annual|report|final)\b"
@@ -44,13 +45,15 @@ class Cover:
 def read_cover(name: str, pages: Sequence[str]) -> Cover:
     front = "\n".join(pages[:2])[:8000]
     title = title_of(name)
+    # A short note on a company may well look like the opening of its press release.
+    is_long = len(pages) > 1
     if form := _FORM.search(front):
         kind = form[1].upper()
         company = next((found[1] for rule in _REGISTRANT if (found := rule.search(front))), "")
         tickers = _SYMBOL.findall(front)
-    elif (listed := _LISTED.search(front)) and re.search(r"(?i)(announce|report)[sd]\b", front):
+    elif is_long and (listed := _LISTED.search(front)) and _ANNOUNCES.search(front):
         kind, company, tickers = RELEASE, listed[1], [listed[2]]
-    elif len(pages) > 1 and _REPORT_NAME.search(title):
+    elif is_long and _REPORT_NAME.search(title):
         kind, company, tickers = RELEASE, "", []
     else:
         return Cover()
@@ -76,8 +79,8 @@ def aliases(company: str) -> tuple[str, ...]:
     words = [word for word in key.split() if word != "and"]
     starts = [words[:n] for n in range(1, len(words) + 1)]
     aliases = ["".join(s) for s in starts if s == words or not all(map(is_ordinary, s))]
-    if len(words) > 2:
-        aliases.append("".join(word[0] for word in words))
+    if len(words) > 2 and not is_ordinary(initials := "".join(word[0] for word in words)):
+        aliases.append(initials)
     aliases += [squashed(trade) for trade, full in TRADE_NAMES.items() if key.startswith(full)]
     return tuple(aliases)
 

@@ -74,8 +74,17 @@ def read_text(data: bytes) -> list[str]:
 
 
 def read_markdown(data: bytes) -> list[str]:
-    """Comments are left out, as a reader would not see them."""
-    return [_unwrapped(tidy(re.sub(r"(?s)<!--.*?(-->|\Z)", "", decode(data))))]
+    """Without its comments. Each heading gains those above it: `## Nike: Worries`."""
+    above: dict[str, str] = {}
+
+    def in_full(heading: re.Match[str]) -> str:
+        nonlocal above
+        above = {marks: text for marks, text in above.items() if marks < heading[1]}
+        above[heading[1]] = heading[2]
+        return f"{heading[1]} {': '.join(above.values())}"
+
+    text = _unwrapped(tidy(re.sub(r"(?s)<!--.*?(-->|\Z)", "", decode(data))))
+    return [re.sub(r"(?m)^(#{1,6}) (.+)", in_full, text)]
 
 
 def read_csv(data: bytes) -> list[str]:
@@ -96,7 +105,7 @@ def read_csv(data: bytes) -> list[str]:
         names = rows[start] + [""] * len(row)
         cells = (f"{n}: {cell}" if n else cell for n, cell in zip(names, row, strict=False) if cell)
         lines.append("; ".join(cells))
-    return [tidy("\n".join(lines))]
+    return [tidy("\n\n".join(lines))]
 
 
 def decode(data: bytes) -> str:
@@ -110,8 +119,10 @@ def decode(data: bytes) -> str:
 
 def tidy(text: str) -> str:
     """No ligatures, control characters, rules, runs of spaces or runs of empty lines."""
+    # Ligatures alone: all of NFKC would turn a footnote's raised 1 into a digit of its figure.
+    text = re.sub("[\ufb00-\ufb06]", lambda found: unicodedata.normalize("NFKC", found[0]), text)
     # PDFium marks a hyphen at the end of a line with \x02.
-    plain = _INVISIBLE.sub("", unicodedata.normalize("NFKC", text).replace("\x02", "-"))
+    plain = _INVISIBLE.sub("", unicodedata.normalize("NFC", text).replace("\x02", "-"))
     lines = (" ".join(line.split()) for line in re.sub(r"_{4,}", "\n", plain).splitlines())
     return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip()
 

@@ -37,7 +37,7 @@ class _Text:
             self._open.append(None)
             return
         self._cells += tag in ("td", "th")
-        edge = " " if tag in ("td", "th") else ""
+        edge = " " if tag in ("td", "th", "sup") else ""
         if tag in _BLOCKS:
             edge = " " if self._cells and tag != "tr" else "\n"
         side = found[1].lower() if (found := _BREAK.search(style)) else None

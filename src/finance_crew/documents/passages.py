@@ -28,14 +28,17 @@ def split_passages(text: str) -> list[str]:
     for line, following in zip(lines, [*lines[1:], ""], strict=False):
         is_short = len(line) <= SHORT_LINE
         if is_short and _HEADING.fullmatch(line) and (line[0] == "#" or _leads(following)):
-            above = f"{heading}: " if is_bare else ""
-            heading, years, is_open, is_bare = above + line.lstrip("# "), "", False, True
+            title = line.lstrip("# ")
+            heading = f"{heading}: {title}" if is_bare and not title.startswith(heading) else title
+            years, is_open, is_bare = "", False, True
             continue
         if is_short and len(_YEAR.findall(line)) > 1 and line[-1] != ".":
             years = line
         # A paragraph starts a passage, unless what is before it is too short to stand alone.
-        if is_open and (not line or (not is_short and passages[-1][-1] in ".!?%)")):
+        if is_open and not is_short and passages[-1][-1] in ".!?%)":
             is_open = len(passages[-1]) <= SHORT_LINE
+        elif is_open and not line:
+            is_open = passages[-1].endswith(":")
         lead = years if years and years != line and _ROW.search(line) else heading
         for sentence in _sentences(line):
             if is_open and len(passages[-1]) + len(sentence) < MAX_PASSAGE:

@@ -19,6 +19,7 @@ SHORTLIST = 20
 EMBEDDED_PER_BLOCK = 3
 NEAREST_NOTES = 10
 FRAGMENT_PENALTY = 0.3
+ABOUT_EQUAL = 0.8
 #: What makes a hit worth quoting unasked: this much of the question's words, or of its meaning.
 MIN_COVERAGE, MIN_SIMILARITY = 0.5, 0.4
 FULL_COVERAGE = 0.9
@@ -205,8 +206,17 @@ def _hits(
             relevant = candidate.similarity >= MIN_SIMILARITY or candidate.coverage >= MIN_COVERAGE
         else:  # Any company's report reads much like the answer to a question about another.
             relevant = candidate.coverage >= FULL_COVERAGE
-        text = max(candidate.excerpts, key=candidate.excerpts.__getitem__).text
-        texts = [excerpt.text for excerpt in candidate.excerpts]
-        sequel = dict(pairwise(texts)).get(text) if text.endswith(":") else None
-        hits.append(Hit(document, block.page, block.section, text, relevant, sequel))
+        for text in _best_passages(candidate, several=document.lower().endswith(".csv")):
+            texts = [excerpt.text for excerpt in candidate.excerpts]
+            sequel = dict(pairwise(texts)).get(text) if text.endswith(":") else None
+            hits.append(Hit(document, block.page, block.section, text, relevant, sequel))
     return hits
+
+
+def _best_passages(candidate: _Candidate, several: bool) -> list[str]:
+    """In a spreadsheet, several rows may answer about equally well."""
+    ranked = sorted(candidate.excerpts.items(), key=lambda pair: -pair[1])
+    equals = [
+        e.text for e, score in ranked[1:] if several and score > ABOUT_EQUAL * ranked[0][1] > 0
+    ]
+    return [ranked[0][0].text, *equals]

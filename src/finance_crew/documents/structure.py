@@ -46,6 +46,7 @@ _UNNUMBERED = re.compile(
     r"|notes to (?:the )?(?:condensed )?consolidated financial statements)",
     re.IGNORECASE,
 )
+_MARKDOWN_HEADING = re.compile(r"#{1,6} (.+)")
 _AMOUNT = re.compile(r"\d[\d,.]{2,}\W*$", re.MULTILINE)
 #: A statement's title on a line of its own, and not in a sentence that refers to it.
 _TITLE = (
@@ -76,7 +77,7 @@ def split_blocks(pages: Sequence[str], is_filing: bool) -> Iterator[Block]:
         edges = sorted({0, *starts, len(lines)})
         for start, end in itertools.pairwise(edges):
             section = starts.get(start, section)
-            if all(line.startswith("#") or not line for line in lines[start:end]):
+            if all(_MARKDOWN_HEADING.match(line) for line in lines[start:end] if line):
                 continue
             for text in packed(lines[start:end], limit):
                 if re.search(r"\w", text):
@@ -123,7 +124,7 @@ def _markdown_headings(lines: Sequence[str]) -> dict[int, str]:
     starts = {}
     after_text = True
     for number, line in enumerate(lines):
-        if (heading := re.match(r"#{1,6} (.+)", line)) and after_text:
+        if (heading := _MARKDOWN_HEADING.match(line)) and after_text:
             starts[number] = heading[1][:80]
         after_text = not heading if line else after_text
     return starts

@@ -7,7 +7,7 @@ from urllib.parse import urljoin
 
 from finance_crew.documents.formats import Unreadable, read_pdf, read_text, tidy
 from finance_crew.documents.keywords import score_texts
-from finance_crew.documents.passages import split_passages
+from finance_crew.documents.passages import MAX_PASSAGE, packed, split_passages
 from finance_crew.documents.query import read_query
 from finance_crew.sources.pages import Download
 
@@ -19,6 +19,7 @@ _FURNITURE = (
 )
 _HEADLINES = "//h1 | //h2 | //h3 | //p[contains(@class, 'headline') or contains(@class, 'subhead')]"
 _MAX_HEADLINE = 120
+_PROSE_PER_HEADLINE = 600
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,10 +32,18 @@ class WebPage:
     #: Addresses by the words that link to them.
     links: dict[str, str] = field(default_factory=dict)
 
-    @property
-    def is_showcase(self) -> bool:
-        """Whether it is mostly headlines, as a product page is and an article is not."""
-        return len(self.headlines) > len(self.passages) / 2 + 3 or not self.passages
+    #: Whether it is mostly headlines, as a product page is and an article is not.
+    is_showcase: bool = False
+
+    def quotes(self, subject: str, with_headlines: bool) -> list[str]:
+        """What bears on a subject, the best first, or else how the page opens."""
+        strips = packed((f"{headline} |" for headline in self.headlines), MAX_PASSAGE)
+        headlines = [strip.removesuffix(" |") for strip in strips if strip]
+        if not (with_headlines or self.is_showcase):
+            headlines = []
+        if best := ranked(self.passages + headlines[1:], subject):
+            return headlines[:1] + best
+        return headlines[:2] + self.passages
 
 
 def ranked(texts: list[str], subject: str, whole: bool = False) -> list[str]:
@@ -85,6 +94,10 @@ def _read_html(download: Download) -> WebPage:
     headlines = [text for h in tree.xpath(_HEADLINES) if 3 < len(text := _words(h)) < _MAX_HEADLINE]
     text = trafilatura.extract(tree, include_comments=False) or ""
     text = tidy(re.sub(r"\|(-+\|)*", " ", text))  # It draws tables as Markdown does.
+    is_showcase = len(headlines) > len(text) / _PROSE_PER_HEADLINE + 3 or not text
+    if is_showcase:
+        shown = set(headlines)
+        text = "\n".join(line for line in dict.fromkeys(text.splitlines()) if line not in shown)
     return WebPage(
         download.url,
         tidy(about.title or download.url),
@@ -96,6 +109,7 @@ def _read_html(download: Download) -> WebPage:
             for words, href in links.items()
             if words and re.match(r"(https?://[\w.:-]+)?/?\w[^:]*$", href)
         },
+        is_showcase,
     )
 
 

@@ -8,7 +8,6 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from finance_crew.documents.passages import MAX_PASSAGE, packed
 from finance_crew.documents.query import read_query
 from finance_crew.documents.web_page import WebPage, ranked, read_web_page
 from finance_crew.documents.websites import likely_sites, same_site
@@ -58,7 +57,7 @@ class ReadPage(ResearchTool):
 
     def find(self, url: str, about: str) -> Iterable[Finding]:
         page = read_web_page(Visit(_online(self.workspace)).fetch(_with_scheme(url)))
-        return _quotes(page, about, with_headlines=page.is_showcase)
+        return _quotes(page, about, with_headlines=False)
 
 
 class CompanyWebsite(ResearchTool):
@@ -115,18 +114,11 @@ class CompanyWebsite(ResearchTool):
 
 def _quotes(
     page: WebPage, about: str, with_headlines: bool, count: int = PASSAGES_PER_PAGE
-) -> list[Finding]:
-    texts = ranked(page.passages, about)
-    missed = not texts and read_query(about).terms
-    remarks = ["Nothing on the page matches that, so this is how it opens."] if missed else []
-    texts = texts or page.passages
-    if with_headlines and page.headlines:
-        headlines = packed((f"{headline} |" for headline in page.headlines), MAX_PASSAGE)
-        texts = [next(headlines).removesuffix(" |"), *texts]
-    quotes = (
-        Passage.of(text, page.title, page.url, None, page.published) for text in texts[:count]
-    )
-    return [*quotes, *remarks]
+) -> Iterator[Finding]:
+    for text in page.quotes(about, with_headlines)[:count]:
+        yield Passage.of(text, page.title, page.url, None, page.published)
+    if read_query(about).terms and not ranked(page.passages + page.headlines, about):
+        yield f"Nothing at {page.url} matches that, so this is how it opens."
 
 
 def _online(workspace: Workspace) -> Settings:
