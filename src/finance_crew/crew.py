@@ -38,7 +38,7 @@ class FinanceCrew:
         for name in config.writing:
             context = dict.fromkeys([*config.tasks[name].context, *advisers])
             tasks[name] = self._task(WritingTask, name, [tasks[n] for n in context])
-        manager, *workers = (task.agent for task in tasks.values())
+        manager, *workers = (task.agent for task in tasks.values() if task.agent)
         return RoutedCrew(
             name="finance_crew",
             process=Process.hierarchical,
@@ -61,7 +61,7 @@ class FinanceCrew:
             after=after,
             async_execution=spec.async_execution and kind is SpecialistTask,
             human_input=spec.human_input and self.assignment.review,
-            guardrail=lambda output: task.judge(output),
+            guardrail=lambda output: task.judge(output.raw),
             guardrail_max_retries=spec.guardrail_max_retries,
             assignment=self.assignment,
             checks_claims=bool(spec.guardrail),

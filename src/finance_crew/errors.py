@@ -1,9 +1,6 @@
 """Every failure that a user can meet. Each message names the cause and the fix."""
 
-import sys
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from difflib import get_close_matches
+from collections.abc import Iterable
 from typing import ClassVar, Literal
 
 GapKind = Literal["missing", "meaningless", "unknown", "failed"]
@@ -52,20 +49,10 @@ class SourceFailure(Unavailable):
     kind = "failed"
 
 
-@contextmanager
-def exit_on_error() -> Iterator[None]:
-    """End a command with a message and its exit code."""
-    try:
-        yield
-    except FinanceCrewError as error:
-        print(f"error: {error}", file=sys.stderr)
-        sys.exit(error.exit_code)
-    except KeyboardInterrupt:
-        sys.exit(130)
-
-
 def unknown(what: str, name: str, valid: Iterable[str]) -> str:
     """Word an unknown name, with the nearest valid one."""
+    from difflib import get_close_matches
+
     nearest = get_close_matches(name.lower(), list(valid), n=1, cutoff=0)
     hint = f' Did you mean "{nearest[0]}"?' if nearest else ""
     return f'unknown {what} "{name}".{hint}'

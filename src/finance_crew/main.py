@@ -3,8 +3,8 @@
 import os
 import sys
 
-from finance_crew.errors import exit_on_error
 from finance_crew.finance.figures import EXIT_CODES
+from finance_crew.process import command
 from finance_crew.reports.terminal import print_markdown
 from finance_crew.research import MAX_QUESTION, research
 from finance_crew.settings import Settings
@@ -12,10 +12,10 @@ from finance_crew.settings import Settings
 
 def run() -> None:
     """Answer the question in `QUERY`, on standard input, or typed at a prompt."""
-    with exit_on_error():
+    with command():
         settings = Settings.load()
         report = research(os.environ.get("QUERY", "").strip() or _ask(), settings).report
-    print_markdown(report.markdown)
+        print_markdown(report.markdown)
     sys.exit(EXIT_CODES[report.status])
 
 

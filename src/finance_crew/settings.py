@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from dotenv import dotenv_values
 from platformdirs import user_data_path
 
 from finance_crew.errors import UsageError
@@ -44,14 +43,8 @@ class Settings:
     @classmethod
     def load(cls, *, offline: bool = False) -> "Settings":
         """Read the settings. The environment wins over `./.env`."""
-        try:
-            saved = dotenv_values(".env", encoding="utf-8-sig", interpolate=False)
-            # Into the environment, because that is where CrewAI looks for providers' keys.
-            for name, value in saved.items():
-                if value:
-                    os.environ.setdefault(name.upper(), value)
-        except (ValueError, OSError):
-            raise UsageError(".env cannot be read as UTF-8 text. Save it as UTF-8.") from None
+        if Path(".env").is_file():
+            _load_dotenv()
         return cls(
             home=_path("FINANCE_CREW_HOME") or user_data_path("finance-crew"),
             config=_path("FINANCE_CREW_CONFIG") or _project_folder("config", "*.yaml"),
@@ -89,6 +82,18 @@ def redact(text: str) -> str:
         if SECRET_NAME.search(name) and len(value.strip()) >= 8:
             text = text.replace(value.strip(), f"[{name}]")
     return text
+
+
+def _load_dotenv() -> None:
+    """Into the environment, because that is where CrewAI looks for providers' keys."""
+    from dotenv import dotenv_values
+
+    try:
+        for name, value in dotenv_values(".env", encoding="utf-8-sig", interpolate=False).items():
+            if value:
+                os.environ.setdefault(name.upper(), value)
+    except (ValueError, OSError):
+        raise UsageError(".env cannot be read as UTF-8 text. Save it as UTF-8.") from None
 
 
 def _project_folder(name: str, holding: str) -> Path:

@@ -3,7 +3,7 @@
 import typer
 
 from finance_crew.cli import check, data, documents, figures, memory, portfolio, research, screens
-from finance_crew.errors import exit_on_error
+from finance_crew.process import command
 
 app = typer.Typer(
     help="Investment research in which every number traces to its source.",
@@ -25,5 +25,5 @@ app.add_typer(portfolio.app, name="portfolio")
 
 
 def main() -> None:
-    with exit_on_error():
+    with command():
         app()

@@ -8,6 +8,8 @@ from typing import Any, Literal
 
 from finance_crew.errors import GapKind, Unavailable
 
+By = Literal["product", "geography"]
+
 
 @dataclass(frozen=True, slots=True)
 class Source:
@@ -43,8 +45,8 @@ class Figure:
     inputs: tuple["Figure", ...] = ()
     segment: str | None = None
     notes: tuple[str, ...] = ()
-    #: Which breakdown a segment belongs to: "product" or "geography".
-    by: str | None = None
+    #: Which breakdown a segment belongs to.
+    by: By | None = None
     #: Whether it is the difference of two percentages.
     in_points: bool = False
     #: Other values that earlier filings gave, oldest first, each as it was last filed.

@@ -6,21 +6,20 @@ from typing import Literal
 
 from finance_crew.errors import NoData, Unavailable
 from finance_crew.finance import bundles
+from finance_crew.finance.figures import By
 from finance_crew.finance.periods import Timeframe
 from finance_crew.language import topics
 from finance_crew.language.companies import Named, find_companies, is_a_subject
 from finance_crew.language.conditions import read_conditions
 from finance_crew.language.lookups import Lookup, lookups, read_operation
 from finance_crew.language.measures import (
-    READ,
     Measures,
     broad_theme,
     fits_definition,
     read_measures,
 )
 from finance_crew.language.timeframes import read_timeframes, without_periods
-from finance_crew.language.words import Mention, blanked, is_ordinary, is_plain
-from finance_crew.market.breakdown import By
+from finance_crew.language.words import READ, Mention, blanked, is_ordinary, is_plain
 from finance_crew.market.directory import Company
 from finance_crew.market.market import Market
 from finance_crew.market.sectors import find_sector

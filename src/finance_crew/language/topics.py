@@ -2,7 +2,7 @@
 
 import re
 
-from finance_crew.market.breakdown import By
+from finance_crew.finance.figures import By
 
 
 def words(*patterns: str) -> re.Pattern[str]:

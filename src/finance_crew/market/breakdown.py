@@ -3,11 +3,10 @@
 import re
 from collections.abc import Sequence
 from decimal import Decimal
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
+from finance_crew.finance.figures import By
 from finance_crew.sources.inline_xbrl import InlineFact
-
-By = Literal["product", "geography"]
 
 AXES: dict[By, tuple[str, ...]] = {
     "product": ("ProductOrServiceAxis", "ProductsAndServicesAxis"),

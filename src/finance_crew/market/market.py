@@ -6,10 +6,9 @@ from contextlib import suppress
 from datetime import date
 
 from finance_crew.errors import NoData, SourceFailure, Unavailable
-from finance_crew.finance.figures import Gap, Result
+from finance_crew.finance.figures import By, Gap, Result
 from finance_crew.finance.periods import Timeframe
 from finance_crew.market.books import Books
-from finance_crew.market.breakdown import By
 from finance_crew.market.companies import Companies
 from finance_crew.market.comparison import nearest_in_size
 from finance_crew.market.directory import Company, Directory

@@ -137,6 +137,6 @@ def _quantity(cell: str, point: str | None, where: str) -> Decimal | None:
         )
     text = re.sub(r"^\((.*)\)$", r"-\1", cell).replace("\u2212", "-")
     text = re.sub(r"[\s'\u2019]|[.,]", lambda mark: "." if mark[0] == point else "", text)
-    if not re.fullmatch(r"[-+]?(\d{1,15}(\.\d{0,15})?|\.\d{1,15})", text, re.ASCII):
+    if not re.fullmatch(r"[-+]?(\d{1,15}(\.\d{0,15})?|\.\d{1,15})([eE][-+]?0?\d)?", text, re.ASCII):
         raise UsageError(f'{where}: "{cell[:40]}" is not a quantity. Write a number, or nothing.')
     return Decimal(text)

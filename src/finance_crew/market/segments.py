@@ -7,10 +7,10 @@ from decimal import Decimal
 
 from finance_crew.errors import NoData, Unavailable
 from finance_crew.finance.catalogue import METRICS
-from finance_crew.finance.figures import Figure, Gap, Result, Source, combined_source
+from finance_crew.finance.figures import By, Figure, Gap, Result, Source, combined_source
 from finance_crew.finance.periods import Period, Timeframe
 from finance_crew.market.books import Books
-from finance_crew.market.breakdown import By, breakdown
+from finance_crew.market.breakdown import breakdown
 from finance_crew.market.facts import SLACK, Filing
 from finance_crew.market.fmp_statements import period_of
 from finance_crew.market.quotes import Quotes

@@ -4,7 +4,6 @@ import contextvars
 import re
 import threading
 from concurrent.futures import Future
-from typing import Any
 
 from crewai import Task
 from crewai.agents.agent_builder.base_agent import BaseAgent
@@ -48,16 +47,16 @@ class CrewTask(Task):
     def is_wanted(self) -> bool:
         return True
 
-    def judge(self, output: TaskOutput) -> tuple[bool, Any]:
+    def judge(self, output: str) -> tuple[bool, str]:
         """The guardrail. Out of retries it cuts what fails, where CrewAI would raise."""
-        draft = NEED.sub("", output.raw)
+        draft = NEED.sub("", output)
         faults = self.assignment.faults(draft) if self.checks_claims else []
         if faults and self.retry_count < self.guardrail_max_retries:
             self.assignment.workspace.progress(f"  checker: {len(faults)} to correct")
             lines = [f'- "{draft[f.start : f.end][:200]}": {f.reason}' for f in faults]
             return False, "\n".join(["Correct or drop these claims:", *lines[:MAX_FAULTS_SHOWN]])
         self.assignment.removed[str(self.name)] = len(faults)
-        return True, "\n".join([without(draft, faults), *(m[0] for m in NEED.finditer(output.raw))])
+        return True, "\n".join([without(draft, faults), *(m[0] for m in NEED.finditer(output))])
 
     def prompt(self) -> str:
         earlier = self.assignment.recollection.conversation()
@@ -114,16 +113,17 @@ class CrewTask(Task):
 
 class PlanTask(CrewTask):
     def briefing(self) -> str:
-        lacking = self.assignment.lacking
-        again = f"The specialists have reported once. Brief them only for this: {lacking}"
-        hint = "The user's own documents have passages on this, which search_documents finds."
-        extras = [self.assignment.is_in_documents and hint, lacking and again]
-        return "\n".join([plan.instructions(self.assignment.config), *filter(None, extras)])
+        lines = [plan.instructions(self.assignment.config)]
+        if self.assignment.is_in_documents:
+            lines.append("The user's own documents have passages on this.")
+        if lacking := self.assignment.lacking:
+            lines.append(f"The specialists have reported once. Brief them only for this: {lacking}")
+        return "\n".join(lines)
 
-    def judge(self, output: TaskOutput) -> tuple[bool, Any]:
+    def judge(self, output: str) -> tuple[bool, str]:
         assignment = self.assignment
         try:
-            chosen = plan.read_plan(output.raw, assignment.config)
+            chosen = plan.read_plan(output, assignment.config)
         except ValueError as error:
             if self.retry_count < min(1, self.guardrail_max_retries):
                 return False, str(error)

@@ -1,5 +1,7 @@
 """The agents' tools. Each asks the market or the web, records in the ledger, returns a table."""
 
+from collections.abc import Callable
+
 from finance_crew.tools import (
     calculator,
     companies,
@@ -13,7 +15,7 @@ from finance_crew.tools import (
 from finance_crew.tools.tool import ResearchTool
 
 #: By the names that agents.yaml uses.
-TOOLS: dict[str, type[ResearchTool]] = {
+TOOLS: dict[str, Callable[..., ResearchTool]] = {
     name: tool
     for module in (companies, figures, prices, portfolio, screener, calculator, web, documents)
     for tool in vars(module).values()

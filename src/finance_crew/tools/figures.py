@@ -8,9 +8,8 @@ from pydantic import BaseModel, Field
 from finance_crew.evidence.ledger import Note
 from finance_crew.finance import bundles
 from finance_crew.finance.catalogue import needs_price, read_metric
-from finance_crew.finance.figures import Figure
+from finance_crew.finance.figures import By, Figure
 from finance_crew.finance.periods import Timeframe
-from finance_crew.market.breakdown import By
 from finance_crew.market.comparison import aligned
 from finance_crew.tools.tool import Names, PeriodArguments, ResearchTool
 from finance_crew.tools.workspace import Finding, Workspace, lenient
@@ -107,7 +106,8 @@ def compare(
     """Metrics for periods that end as near each other as the companies' calendars allow."""
     market = workspace.market
     companies, gaps = workspace.resolve(names)
-    yield from [*companies, *gaps]
+    yield from companies
+    yield from gaps
     timeframes = aligned([market.books(company) for company in companies], timeframe)
     for company, own in zip(companies, timeframes, strict=True):
         if own == timeframe:

@@ -37,7 +37,8 @@ class Holdings(ResearchTool):
         values: list[Figure] = []
         for holding in holdings:
             companies, gaps = self.workspace.resolve([f"${holding.ticker}"])
-            yield from [*companies, *gaps]
+            yield from companies
+            yield from gaps
             for company in companies:
                 results = market.results(company, names, timeframe)
                 yield from results if metrics else lenient(results)

@@ -1,0 +1,25 @@
+"""How a command's process starts and ends."""
+
+import gc
+import io
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from finance_crew.errors import FinanceCrewError
+
+
+@contextmanager
+def command() -> Iterator[None]:
+    """Errors become a message and an exit code."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # Under cron, the locale may be ASCII.
+    # Imports and filings make many objects and little garbage, so look for it less often.
+    gc.set_threshold(100_000)
+    try:
+        yield
+    except FinanceCrewError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(error.exit_code)
+    except KeyboardInterrupt:
+        sys.exit(130)
