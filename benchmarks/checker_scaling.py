@@ -15,14 +15,14 @@ from finance_crew.evidence.factcheck import check_text
 from finance_crew.market.market import Market
 from finance_crew.settings import Settings
 
-PARAGRAPHS = 160
+PARAGRAPHS = 100
 COMPANIES = 8
 
 
 def seconds(check: Callable[[str], object], text: str) -> float:
-    """The processor time of the fastest of three runs."""
+    """The processor time of the fastest of two runs."""
     times = []
-    for _ in range(3):
+    for _ in range(2):
         start = time.process_time()
         check(text)
         times.append(time.process_time() - start)

@@ -35,6 +35,7 @@ def test_markdown_is_cut_by_its_structure(newline):
 
 
 def test_styling_is_dropped():
+    assert unstyled("\x1b[1;32m$5\x1b[0m") == "$5"
     assert unstyled("**Apple**'s [sales](https://a.example/1) were _\\$5_[1]") == (
         "Apple's sales were $5"
     )

@@ -44,6 +44,7 @@ def cells(row: str) -> list[str]:
 def unstyled(text: str) -> str:
     """The words on one line, without emphasis, footnote marks or the targets of links."""
     text = re.sub(r"\[([^\[\]]{0,300})\]\([^()\s]*\)", r"\1", text)
+    text = re.sub(r"\x1b\[[\d;]*m", "", text)  # A chatbot's answer may come from a terminal.
     text = re.sub(r"https?://\S+|\[\^?\d{1,3}\]|</?[a-z]{1,6} ?/?>|[\u200b\u00ad]", "", text)
     text = re.sub(r"(?<! )\*|\*(?! )|`|\b_+|(?<!_)_+\b|\\(?=\W)|\n[ \t]*>", "", text)
     return " ".join(re.sub(r"(?<=\d)[\u202f\u2009](?=\d{3})", ",", text).split())

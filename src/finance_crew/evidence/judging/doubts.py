@@ -17,7 +17,8 @@ from finance_crew.language.times import When
 #: By what percentage a company's own figure may differ from ours, where no standard defines it.
 LEEWAY = {
     **dict.fromkeys(("return_on_invested_capital", "return_on_capital_employed"), 60),
-    **dict.fromkeys(("ebitda", "ebitda_margin", "net_debt", "cash_and_investments"), 30),
+    **dict.fromkeys(("ebitda", "ebitda_margin", "cash_and_investments"), 30),
+    **dict.fromkeys(("net_debt", "net_cash"), 30),
     **dict.fromkeys(("total_debt", "long_term_debt", "debt_to_equity", "buybacks", "capex"), 10),
     **dict.fromkeys(("free_cash_flow", "return_on_equity", "return_on_assets"), 10),
 }

@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from finance_crew.evidence.measures import Measure
 from finance_crew.evidence.reading.movements import is_moving
 from finance_crew.evidence.reading.phrases import Phrase
 from finance_crew.evidence.reading.tokens import Token
@@ -44,10 +43,8 @@ def narrowing(tokens: Sequence[Token], term: Token | None) -> str | None:
     if len(before) > 1 and before[-1].word == "of" and before[-2].word in ("cost", "costs"):
         return f"cost of {term.text}"
     following = tokens[index + 1].word if index + 1 < len(tokens) else ""
-    if term.measure == Measure("cash") and re.fullmatch("(in|out)flows?|burn", following):
+    if term.text.lower().endswith("cash") and re.fullmatch("(in|out)flows?|burn", following):
         return f"cash {following}"
-    if term.text.lower() == "cash" and near and near[-1].word == "net":
-        return "net cash"
     scope = scope_of(tokens[index + 1 :])
     return scope and f"{term.text} {scope}"
 

@@ -100,7 +100,7 @@ def _direction_word(reading: Reading) -> str | None:
         return base.sense.phrase.lead
     if sense.mover:
         return sense.mover.word
-    if base and base.sense.phrase.lead == "than":
+    if base and base.sense.phrase.is_against:
         return next((t.word for t in reversed(sense.phrase.tokens) if t.word in COMPARATIVES), None)
     return base.sense.mover.word if base and base.sense.mover and not base.sense.is_change else None
 

@@ -136,7 +136,7 @@ def _telling(sense: Sense) -> list[Token]:
     )
     if sense.mover and sense.term and sense.mover.start < sense.term.start:
         # In "lower costs raised the margin 1%", 1% is only their part of its change.
-        scoped |= not any(token.company for token in phrase.before)
+        scoped = True
     if not phrase.value:
         said = [i for i, t in enumerate(phrase.tokens) if t.word in MOVES or t.word in COMPARATIVES]
         end = next((index for index in said if index > start), start + 2)

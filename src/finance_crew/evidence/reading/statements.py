@@ -15,6 +15,7 @@ from finance_crew.language.times import When
 
 _REFERRING = ("it", "its", "this", "that", "they", "their")
 _WE = re.compile(r"(?i)\b(?:we|our)\b")
+_RIVAL = re.compile(r"(?i)(?:its )?(?:rival|competitor|peer)\b")
 _THE_COMPANY = re.compile(
     r"(?i)\bthe (?:[\w-]+ )?(?:company|firm|group|retailer|maker|giant|carrier|bank)\b"
 )
@@ -76,7 +77,7 @@ class _Walk:
         if piece.role == "heading":
             self._section = topic
         self._topic = topic
-        if topic.company and topic.company.id:
+        if topic.company and topic.company.id and not _RIVAL.match(text):
             self._author, self._known = self._author or topic.company, topic.company
         return Statement(piece, text, claims, [t.company for t in tokens if t.company])
 

@@ -41,7 +41,8 @@ def readings(tokens: Sequence[Token], senses: Sequence[Sense], topic: Topic) -> 
             source = replace(last, subject=replace(last.subject, company=found[-2].subject.company))
         elif not found and sense.phrase.is_against:
             measure = next((s.term.measure for s in senses if s.term), None)
-            source = replace(last, subject=replace(last.subject, measure=measure))
+            company = next((s.company for s in senses if s.company), topic.company)
+            source = replace(last, subject=Subject(company, measure, topic.segment))
         found.append(replace(_reading(sense, source), paired=index in paired))
         restates = sense.phrase.is_aside or (sense.phrase.lead == "or" and not sense.term)
         says = sense.phrase.value or sense.term or sense.company

@@ -45,6 +45,8 @@ def _is_start(tokens: Sequence[Token], index: int) -> bool:
     spanning = len(following) == 2 and following[0].word in ("to", "through", "-", "\u2013")
     if spanning and following[1].when:
         return True
+    if previous == "on" and when.period:  # "Up 2% on 2023"
+        return any(token.is_value for token in tokens[:index])
     return previous in ("from", "since", "between") or (previous == "over" and when.anchored)
 
 
