@@ -76,6 +76,9 @@ def test_company_period_and_statement_lead_to_the_page(settings, folder):
     hits = found(settings, "What was Quarry's inventory turnover in 2023?", top=3)
     assert sorted(hits) == [("c.pdf", 3), ("c.pdf", 4), ("c.pdf", 5)]
     assert not has_relevant(settings, "What were Nike's total assets?")
+    (folder / "idea.txt").write_text("Quarry looks cheap to me.")
+    hits = search_knowledge(settings, "Quarry", top=20).hits
+    assert {hit.document for hit in hits if hit.relevant} == {"c.pdf", "idea.txt"}
 
 
 def test_a_long_document_is_embedded_only_where_a_search_leads(settings, folder):
@@ -84,7 +87,7 @@ def test_a_long_document_is_embedded_only_where_a_search_leads(settings, folder)
     (folder / "book.txt").write_text("\n\n".join([*lines, "Cobalt is scarce."]))
     results = search_knowledge(settings, "cobalt")
     assert "Cobalt is scarce." in results.hits[0].text
-    assert 0 < results.embedded <= 3
+    assert 0 < results.embedded <= 2
     assert search_knowledge(settings, "cobalt").embedded == 0
 
 
@@ -103,6 +106,7 @@ def test_without_the_model_keywords_serve_and_notes_are_embedded_later(settings,
 def test_relevance(settings):
     assert has_relevant(settings, "How profitable is Ford?")
     assert not has_relevant(settings, "What was Apple's revenue in 2024?")
+    assert not has_relevant(settings, "What is it? \udcff")
     assert not has_relevant(replace(settings, knowledge=None), "How profitable is Ford?")
 
 

@@ -10,9 +10,10 @@ from pathlib import Path
 
 from finance_crew.documents.cover import read_cover, squashed
 from finance_crew.documents.formats import READERS, Unreadable, read_file
+from finance_crew.documents.hits import Hit
 from finance_crew.documents.index import Entry
 from finance_crew.documents.library import Library
-from finance_crew.documents.search import Hit, search
+from finance_crew.documents.search import search
 from finance_crew.errors import FinanceCrewError, UsageError, unknown
 from finance_crew.settings import Settings
 

@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Sequence
 
-from finance_crew.documents.search import Hit
+from finance_crew.documents.hits import Hit
 
 WIDTH = 100
 

@@ -30,14 +30,15 @@ class Download:
 
 
 class Visit:
-    """A few requests that share one allowance of time, and each site's robots.txt."""
+    """Reads a few pages, one after another, and asks each site for its robots.txt once."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._deadline = time.monotonic() + ATTEMPTS * settings.http_timeout
+        self._deadline = 0.0
         self._robots: dict[httpx.URL, Robots] = {}
 
     def fetch(self, address: str) -> Download:
+        self._deadline = time.monotonic() + ATTEMPTS * self._settings.http_timeout
         url, response = self._follow(web_address(address), self._ask_permission)
         if response.status != 200:
             error = NoData if response.status in (404, 410) else SourceFailure

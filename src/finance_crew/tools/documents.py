@@ -7,10 +7,11 @@ from itertools import islice
 from pydantic import BaseModel
 
 from finance_crew.documents.filings import Filings, Source, read_forms
+from finance_crew.documents.hits import Hit
 from finance_crew.documents.knowledge import search_knowledge
 from finance_crew.documents.library import Library
 from finance_crew.documents.query import Query, read_query
-from finance_crew.documents.search import Hit, search
+from finance_crew.documents.search import search
 from finance_crew.documents.structure import section_asked
 from finance_crew.errors import NoData, Unavailable
 from finance_crew.evidence.ledger import Note, Passage
