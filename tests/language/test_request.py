@@ -16,6 +16,7 @@ from finance_crew.language.request import read_request
         ("compare walmart and target", ["WMT", "TGT"]),
         ("how are under armour and home depot doing", ["UAA", "HD"]),
         ("Home Depot or Lowes?", ["HD", "LOW"]),
+        ("Delta's margin beat United Airlines' and UPS's", ["DAL", "UAL", "UPS"]),
         ("aapl vs msft", ["AAPL", "MSFT"]),
         ("Procter and Gamble, Johnson & Johnson, McDonald's and AT&T", ["PG", "JNJ", "MCD", "T"]),
         ("Compare Delta and United", ["DAL", "UAL"]),

@@ -151,11 +151,9 @@ def test_with_no_usable_draft_the_reader_gets_the_tables(ask, draft):
     assert "$9 billion" not in outcome.json["report"]
 
 
-def test_a_number_typed_beside_its_citation_is_printed_once(ask):
-    assert (
-        PRINTED
-        in ask(writer=["Fizzwick's revenue was $701 million {E1} in FY2025."]).json["report"]
-    )
+@pytest.mark.parametrize("typed", ["$701 million {E1}", "$701 million ({E1})", "${E1}"])
+def test_what_is_typed_beside_a_citation_is_printed_once(ask, typed):
+    assert PRINTED in ask(writer=[TRUE.replace("{E1}", typed)]).json["report"]
 
 
 def test_the_summarizer_can_send_for_more_evidence_once(ask, model):

@@ -106,9 +106,9 @@ class _Scan:
         before = self._text[max(0, match.start() - 12) : match.start()].rstrip(" \"'(*-#>")
         opens = not before or before[-1] in ".?!:\n"
         marked = not match[0].islower() and match[0][0].isalpha()
-        if is_ordinary(match[0]) and (opens or not self._cased):
-            marked = False
         possessive = bool(_POSSESSIVE.search(match[0]))
+        if is_ordinary(match[0]) and (opens or not self._cased):
+            marked = marked and possessive and self._cased and not is_plain(match[0])
         return _Token(match[0], match.start(), match.end(), marked, possessive)
 
     def _run(self, index: int) -> list[_Token]:
@@ -125,7 +125,7 @@ class _Scan:
     def _longest_name(self, run: Sequence[_Token]) -> tuple[int, Named] | None:
         for length in range(len(run), 1, -1):
             words = run[:length]
-            if words[-1].text.lower() in _LINKS or words[0].text.lower() in _LINKS:
+            if words[-1].text in (*_LINKS, "as", "new") or words[0].text.lower() in _LINKS:
                 continue
             if self._is_term(words[-1]) and not words[-1].marked:
                 continue

@@ -45,9 +45,10 @@ def blanked(text: str, *spans: Mention[object] | re.Match[str], fill: str = " ")
 
 def _listed(word: str, words: frozenset[str]) -> bool:
     word = re.sub(r"(n?['\u2019](s|t|m|d|ve|re|ll)?)$", "", word.lower()) or word
+    # "Ups" is nobody's plural of "up".
     stems = (
         word,
-        word.removesuffix("s"),
+        word.removesuffix("s") if len(word) > 3 else word,
         re.sub("(?<=[sxho])es$", "", word),
         re.sub("ies$", "y", word),
     )

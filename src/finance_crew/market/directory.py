@@ -1,5 +1,6 @@
 """The local index of companies: every name and ticker that a CIK has been seen under."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -93,7 +94,7 @@ class Directory:
             self._add(cik, name)
             self._database.query(
                 "UPDATE companies SET has_facts = 1, name = iif(?, ?, name) WHERE cik = ?",
-                *(not name.isupper(), readable(name), cik),
+                *(not name.isupper() or bool(re.search("[-'\u2019]", name)), readable(name), cik),
             )
 
     def edition(self) -> int:

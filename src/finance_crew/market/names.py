@@ -8,7 +8,7 @@ LEGAL_FORMS = frozenset(
     "as asa spa ab holding holdings hldgs group adr new com and".split()
 )
 _SHORT_WORDS = (
-    "inc co ltd the com air bay bed big buy eli gas las new oil old red rio sea sun van".split()
+    "inc co ltd the com air bay bed big buy eli gas las new oil old red rio sea son sun van".split()
 )
 _SAME_WORD = {"airlines": "air", "airline": "air", "airways": "air", "aviation": "air"}
 

@@ -114,6 +114,7 @@ def _with_values(draft: str, ledger: Ledger, sources: Sources) -> str:
     # A draft's headings rank below the report's own, and its HTML and images stay text.
     draft = re.sub(r"(?m)^#{1,2} ", "### ", draft)
     draft = re.sub(r"<(?=[a-zA-Z/!?])(?!https?:)|!(?=\[)", r"\\\g<0>", draft)
+    draft = re.sub(r"\$(?=\{\s*E)|(?<=\d\})%", "", draft)  # A printed value has its own sign.
     typed_already = vouching_citations(draft)
 
     def printed(citation: re.Match[str]) -> str:
