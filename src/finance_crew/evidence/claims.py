@@ -1,6 +1,6 @@
 """What a sentence asserts, and what the figures make of it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from finance_crew.evidence.measures import Measure
@@ -61,7 +61,7 @@ class Claim:
     #: The words that named the metric.
     term: str = ""
     #: What else they may mean, as "EPS" may mean basic EPS.
-    alternative: Measure | None = None
+    alternatives: tuple[Measure, ...] = ()
     #: Who else it may be about, where it names no company.
     former: Name | None = None
     #: Why it cannot be about a figure that is held.
@@ -73,6 +73,13 @@ class Claim:
     def is_worded(self) -> bool:
         """Whether it has no number, typed or cited."""
         return not (self.quantity or self.subject.cited)
+
+    def measuring(self, measure: Measure) -> "Claim":
+        """The same claim about another measure, on both sides of its comparison."""
+        base = self.base
+        if base and base.company and (self.is_worded or base.measure == self.subject.measure):
+            base = replace(base, measure=measure)
+        return replace(self, subject=replace(self.subject, measure=measure), base=base)
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,6 +16,7 @@ _ABBREVIATION = re.compile(
     r"|(?-i:(?<![\w&/$'\u2019-])[A-Z]))$",
     re.IGNORECASE,
 )
+_BOLD_TITLE = re.compile(r"\*\*(?:\d{1,2}[.)] )?[^*\d{]+\*\*:?")
 _LEGAL_FORM = re.compile(r"\b(?:Inc|Corp|Co|Ltd)$")
 _QUOTE_MARK = re.compile('["\u201c\u201d]')
 
@@ -84,7 +85,7 @@ def _role(marker: re.Match[str], following: str, last: Role | None) -> Role:
     ruled = "|" in line and RULE.fullmatch(following.rstrip())
     if ruled or line.lstrip().startswith("|") or ("\t" in line.strip() and "\t" in following):
         return "header"
-    return "heading" if re.fullmatch(r"\*\*[^*\d{]+\*\*:?", line.strip()) else "sentence"
+    return "heading" if _BOLD_TITLE.fullmatch(line.strip()) else "sentence"
 
 
 def _runs_on(text: str, block: tuple[int, int, Role], start: int) -> bool:
@@ -108,7 +109,8 @@ def _sentences(text: str) -> list[tuple[int, int]]:
         quoting = passed % 2 == 1 and passed < len(marks)
         before = text[max(0, end.start() - 8) : end.start()]
         ticker_next = _LEGAL_FORM.search(before) and text[end.end() : end.end() + 2] == " ("
-        if not (quoting or ticker_next or _ABBREVIATION.search(before)):
+        numbering = end.start() < 5 and re.fullmatch(r"\*\*\d+", before)
+        if not (quoting or ticker_next or numbering or _ABBREVIATION.search(before)):
             spans.append((start, end.end()))
             start = end.end()
             while text[start].isspace():

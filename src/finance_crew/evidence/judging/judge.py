@@ -18,23 +18,24 @@ from finance_crew.finance.figures import Figure
 
 
 def judge(claim: Claim, records: Records) -> Verdict:
-    verdict = _attempt(claim, claim.subject, records)
-    if verdict.outcome != "supported" and claim.alternative:
-        second = _attempt(claim, replace(claim.subject, measure=claim.alternative), records)
-        verdict = second if second.outcome == "supported" else verdict
+    verdict = _attempt(claim, records)
+    if verdict.outcome != "supported":
+        others = (_attempt(claim.measuring(measure), records) for measure in claim.alternatives)
+        verdict = next((other for other in others if other.outcome == "supported"), verdict)
     if verdict.outcome == "contradicted" and not claim.subject.cited:
         doubt = claim.doubt or second_thoughts(claim, verdict.figure, records)
         if claim.former and not doubt:
-            second = _attempt(claim, replace(claim.subject, company=claim.former), records)
+            subject = replace(claim.subject, company=claim.former)
+            second = _attempt(replace(claim, subject=subject), records)
             doubt = f"it fits {claim.former.text}" if second.outcome == "supported" else None
         if doubt:
             return Verdict("unverifiable", f"{verdict.reason}; but {doubt}", verdict.figure)
     return verdict
 
 
-def _attempt(claim: Claim, subject: Subject, records: Records) -> Verdict:
+def _attempt(claim: Claim, records: Records) -> Verdict:
     try:
-        return _verdict(replace(claim, subject=subject), records)
+        return _verdict(claim, records)
     except Unavailable as error:
         return Verdict("unverifiable", str(error).rstrip("."))
 

@@ -1,15 +1,23 @@
 """Tokens that only mean something together, and names that are not what a sentence is about."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 from finance_crew.evidence.measures import Measure, measure_of
 from finance_crew.evidence.reading.tokens import Token
+from finance_crew.evidence.reading.vocabulary import MOVES
 
 _OVER = ("as a percentage of", "as a percent of", "as a % of", "as % of", "% of", "as a share of")
 _AS_MUCH_AS = "of that the its as much large high big".split()
 _PARTS = ("segment", "segments", "division", "region", "product", "geography")
 _BYSTANDER = ("unlike", "like", "alongside", "by", "after", "including")
+_DRIFTING = re.compile(
+    r"(?:mov|trend|edg|tick|inch|head|drift|push|march)(?:e|e?s|ed|ing)?|went|crept"
+)
+_STATED = re.compile(r"(?:report|post|record|earn|generat|book|achiev|deliver|disclos)ed|held|made")
+_OFFICER = re.compile(r"(?:CEO|CFO|Chief|Chair\w*|President)\b")
 _PREPOSITIONS = ("to", "in", "on", "from", "with", "under", "the", "our", "its", "a", "of")
 
 
@@ -27,16 +35,29 @@ def simplified(tokens: Sequence[Token]) -> list[Token]:
 
 def _plainer(tokens: Sequence[Token], index: int) -> Token:
     token, previous = tokens[index], tokens[index - 1].word if index else ""
+    if token.company and not token.company.id and _OFFICER.match(token.text):
+        return Token(token.text, token.start, "company")
     if token.company and _is_bystander(tokens, index):
         return Token(token.text, token.start, "company" if token.company.id else token.text.lower())
     if token.word in ("on", "over") and previous in ("improvement", "increase", "up", "down"):
         following = [t for t in tokens[index + 1 : index + 3] if t.word != "the"]
         return replace(token, word="from") if following and following[0].is_value else token
+    if token.word in ("higher", "lower") and _DRIFTING.fullmatch(previous):
+        return replace(token, word="up" if token.word == "higher" else "down")
+    if token.word == "reflecting" and _is_only_a_change(tokens[index + 1 :]):
+        return replace(token, word="representing")
     if token.word in _PARTS and (previous == "by" or any(t.segment for t in tokens)):
         return replace(token, word="business")
     if token.quantity and token.percent and _is_of_another(tokens, index):
         return replace(token, quantity=replace(token.quantity, kind="multiple"), percent=False)
     return token
+
+
+def _is_only_a_change(tokens: Sequence[Token]) -> bool:
+    """ "Reflecting a rise of 2%" gives no reason, where "reflecting a 2% rise in prices" does."""
+    clause = list(takewhile(lambda token: token.word not in (",", ";", "."), tokens))
+    links = ("a", "an", "the", "of", "from", "over", "growth")
+    return all(t.is_value or t.when or t.word in MOVES or t.word in links for t in clause)
 
 
 def _is_of_another(tokens: Sequence[Token], index: int) -> bool:
@@ -89,7 +110,8 @@ def _is_bystander(tokens: Sequence[Token], index: int) -> bool:
     compared = any(
         t.word in ("compared", "relative", "than", "ahead", "followed") for t in before[-2:]
     )
-    if possessive or compared:
+    agent = previous == "by" and len(before) > 1 and _STATED.fullmatch(before[-2].text)
+    if possessive or compared or (agent and token.company.id):
         return False
     if previous in _BYSTANDER or (not token.company.id and previous in _PREPOSITIONS[:-1]):
         return True

@@ -10,6 +10,8 @@ from finance_crew.evidence.measures import Measure
 from finance_crew.evidence.reading.reader import read
 from finance_crew.evidence.reading.tokens import Lexicon, Token, tokenize
 from finance_crew.evidence.reading.topic import Topic
+from finance_crew.evidence.reading.vocabulary import MOVES
+from finance_crew.evidence.reading.wordings import direction_of
 from finance_crew.language.layout import cells, unstyled
 from finance_crew.language.numbers import stated_units
 from finance_crew.language.times import is_comparison
@@ -83,7 +85,8 @@ class Grid:
         named = [*labels, *heading]
         is_change = any(t.word in _CHANGE or (t.when and is_comparison(t.text)) for t in heading)
         if is_change and earlier and not any(token.measure for token in heading):
-            return [_as_change(token, earlier) for token in cell if token.is_value]
+            moved = next((token.word for token in cell if token.word in MOVES), None)
+            return [_as_change(token, moved, earlier) for token in cell if token.is_value]
         # Labels come in any order, and "Revenue | iPhone" narrows as "iPhone revenue" does.
         strange = next((token for token in named if token.is_strange), None)
         known = [token for token in named if token.word not in ("(", ")", "%", "vs", "versus")]
@@ -93,7 +96,7 @@ class Grid:
         return [replace(claim, obstacle=claim.obstacle or obstacle) for claim in claims]
 
 
-def _as_change(value: Token, earlier: Sequence[Claim]) -> Claim:
+def _as_change(value: Token, moved: str | None, earlier: Sequence[Claim]) -> Claim:
     """A "Change" column is the change between the row's two latest periods."""
     levels = [claim for claim in earlier if not claim.is_change] or list(earlier)
     if value.percent:
@@ -109,6 +112,7 @@ def _as_change(value: Token, earlier: Sequence[Claim]) -> Claim:
         subject=replace(now.subject, cited=value.cited),
         quantity=value.quantity,
         is_change=True,
+        direction=direction_of(moved, now) if moved else 0,
         base=base,
         sign=0,
         doubt="it is not clear which columns it compares" if several else now.doubt,

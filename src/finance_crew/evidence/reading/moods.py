@@ -38,6 +38,9 @@ def _obstacle(claim: Claim, reading: Reading, tokens: Sequence[Token]) -> str | 
         return "it is a question"
     if denied := _denial(reading.sense.phrase, tokens):
         return f'a statement with "{denied.text}" is not checked'
+    for verb, link in pairwise(reading.sense.phrase.before[-2:]):
+        if claim.subject.measure and link.word == "to" and verb.is_strange:
+            return f'it is not known which way "{verb.text}" says that it moved'
     narrowed = reading.narrowed if claim.subject.measure == reading.subject.measure else None
     # "Excluding fuel, ..." holds for the whole sentence.
     opening = list(takewhile(lambda token: token.word != ",", tokens))

@@ -11,7 +11,12 @@ from finance_crew.evidence.reading.vocabulary import CAUSE, COMPARATIVES, MOVES,
 CLAUSES = frozenset("; while whereas but although though".split())
 AGAINST = frozenset("than compared versus vs against relative".split())
 #: Where to cut between two values, best first.
-_JOINTS = [("and", "with"), (",", "\u2014", "\u2013", "|"), ("to", "from", "on", "or", "("), MOVES]
+_JOINTS = [
+    ("and", "with"),
+    (",", "\u2014", "\u2013", "|", "\u2192"),
+    ("to", "from", "on", "or", "("),
+    MOVES,
+]
 _LISTING = (",", "and", "vs", ".", "versus", "or")
 _SPANS = ("and", "to", "\u2013")
 _FILLERS = ("", "a", "an", "the", "of", "its", "their", "just", "only", "negative", "record")
@@ -58,6 +63,12 @@ class Phrase:
     def is_aside(self) -> bool:
         return self.tokens[0].word == "(" and not self.is_base
 
+    @property
+    def is_tag(self) -> bool:
+        """Whether its value is in brackets after a company: "Ford ($5M)"."""
+        before = self.before
+        return bool(self.value and before[1:] and before[-2].company and before[-1].word == "(")
+
     def has(self, *words: str) -> bool:
         return any(token.word in words for token in self.tokens)
 
@@ -100,9 +111,14 @@ def _outdoes(tokens: Sequence[Token], index: int) -> bool:
     """ "Exceeded Ford's" compares two figures, and "exceeded expectations" does not."""
     if tokens[index].word not in OUTDOING:
         return False
-    skipped = ("of", "that", "the", "its", "those")
-    other = next((t for t in tokens[index + 1 : index + 5] if t.word not in skipped), None)
-    return bool(other and not other.word and not other.span and not other.quantity)
+    skipped = ("of", "that", "the", "its", "those", *["to"] * tokens[index].word.endswith("ior"))
+    following = tokens[index + 1 : index + 7]
+    other = next((t for t in following[:4] if t.word not in skipped), None)
+    if other and other.quantity:  # "Below the $5M of 2023", but not "above the 5% threshold"
+        return following[0].word == "the" and any(t.when or t.company for t in following)
+    if tokens[index].word in ("led", "leads"):
+        return bool(other and other.company)
+    return bool(other and not other.word and not other.span)
 
 
 def _starts_reason(tokens: Sequence[Token], index: int) -> bool:
@@ -127,9 +143,16 @@ def _joint(tokens: Sequence[Token], start: int, end: int) -> int:
     for words in _JOINTS:
         for index in range(start, end):
             between_times = tokens[index - 1].when and tokens[index + 1].when
-            if tokens[index].word in words and not (between_times and tokens[index].word in _SPANS):
+            dates = tokens[index].word == "(" and _is_a_time(tokens[index + 1 : index + 3])
+            spans = between_times and tokens[index].word in _SPANS
+            if tokens[index].word in words and not (spans or dates):
                 return index
     return end
+
+
+def _is_a_time(bracketed: Sequence[Token]) -> bool:
+    """In "$5M (2023) to $6M (2024)", each year is of the value before it."""
+    return bool(bracketed[0].when) and bracketed[-1].word == ")"
 
 
 def _end_of_brackets(tokens: Sequence[Token]) -> int:

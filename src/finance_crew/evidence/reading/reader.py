@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from finance_crew.evidence.claims import Claim, Subject
 from finance_crew.evidence.measures import Measure
+from finance_crew.evidence.reading.comparisons import unread_comparisons
 from finance_crew.evidence.reading.compounds import simplified
 from finance_crew.evidence.reading.moods import qualified
 from finance_crew.evidence.reading.phrases import lists, split
@@ -24,6 +26,7 @@ from finance_crew.language.times import When
 
 #: Reading a sentence takes time that grows with the square of its tokens.
 MAX_TOKENS = 400
+_BEING = frozenset("was were is are much far slightly sharply significantly".split())
 
 
 def read(tokens: Sequence[Token], topic: Topic) -> tuple[list[Claim], Topic]:
@@ -41,10 +44,13 @@ def read(tokens: Sequence[Token], topic: Topic) -> tuple[list[Claim], Topic]:
     for reading in found:
         own = [*worded_claims(reading, _base(reading))]
         if reading.sense.phrase.value:
-            previous = _numeric(reading, previous)
+            said = previous.subject if previous else topic.subject
+            previous = _against_unsaid(_numeric(reading, previous), reading, said)
             own.insert(0, previous)
         for claim in own:
             claims += _for_each_listed(qualified(claim, reading, tokens, topic), reading)
+    if not any(claim.base or claim.rank for claim in claims):
+        claims += [qualified(c, found[0], tokens, topic) for c in unread_comparisons(tokens, found)]
     return claims, _topic_after(found, topic)
 
 
@@ -64,7 +70,7 @@ def _numeric(reading: Reading, previous: Claim | None) -> Claim:
         sign=sign,
         relates=sense.phrase.has(*RELATING),
         term=reading.term,
-        alternative=Measure("eps_basic") if is_eps and not diluted else None,
+        alternatives=(Measure("eps_basic"),) if is_eps and not diluted else (),
     )
     if previous and _echoes(reading, previous):
         direction, base = previous.direction, claim.base or previous.base
@@ -76,6 +82,21 @@ def _numeric(reading: Reading, previous: Claim | None) -> Claim:
     if word := _direction_word(reading):
         claim = replace(claim, direction=direction_of(word, claim))
     return _over_time(claim, reading)
+
+
+def _against_unsaid(claim: Claim, reading: Reading, said: Subject) -> Claim:
+    """ "Was lower, at $5M" is lower than the figure just given, or else than a year before."""
+    pairs = pairwise(token.word for token in reading.sense.phrase.before)
+    word = next((how for verb, how in pairs if verb in _BEING and how in COMPARATIVES), None)
+    subject = claim.subject
+    if not word or word in ("more", "less") or claim.direction or claim.is_change:
+        return claim
+    claim = replace(claim, direction=direction_of(word, claim))
+    if claim.base or reading.sense.phrase.is_base:
+        return claim
+    differs = (said.company, said.when.period) != (subject.company, subject.when.period)
+    base = replace(said, cited=None) if said.measure == subject.measure and differs else None
+    return replace(claim, base=base, doubt=f'it does not say what it is "{word}" than')
 
 
 def _echoes(reading: Reading, previous: Claim) -> bool:
@@ -186,7 +207,7 @@ def _topic_after(found: Sequence[Reading], topic: Topic) -> Topic:
         dict.fromkeys(t.company for r in mains for t in r.sense.phrase.tokens if t.company)
     )
     measured = next((r for r in mains if r.sense.term), None)
-    dated = [reading.subject.when for reading in mains if reading.sense.when]
+    dated = [r.subject.when for r in mains if r.sense.when or not r.subject.when.carried]
     when: When = max(dated, key=_recency, default=topic.when)
     doubt = topic.doubt
     if named:

@@ -96,6 +96,9 @@ def _read_metric(sense: Sense) -> None:
     earlier = [token for token in phrase.before if token.measure]
     firm = [token for token in earlier if not is_loose(token) or token.text.startswith("margin")]
     sense.term = (firm or earlier)[-1 if phrase.value else 0] if earlier else None
+    if phrase.is_tag and not earlier:
+        sense.term = next((token for token in phrase.after if token.measure), None)
+        return
     spent = phrase.has("spent", "spends", "spend", "spending", "invested") or not earlier
     link: list[str] = []
     for token in phrase.after[:6]:

@@ -14,6 +14,7 @@ from finance_crew.language.layout import Piece, pieces, unstyled
 from finance_crew.language.times import When
 
 _REFERRING = ("it", "its", "this", "that", "they", "their")
+_NUMBERING = re.compile(r"^\d{1,2}[.)] ")
 _WE = re.compile(r"(?i)\b(?:we|our)\b")
 _RIVAL = re.compile(r"(?i)(?:its )?(?:rival|competitor|peer)\b")
 _THE_COMPANY = re.compile(
@@ -65,7 +66,7 @@ class _Walk:
         return self._text[piece.start : piece.end]
 
     def _prose(self, piece: Piece, text: str) -> Statement:
-        tokens = tokenize(text, self._lexicon, title=piece.role == "heading")
+        tokens = tokenize(_NUMBERING.sub("", text), self._lexicon, title=piece.role == "heading")
         is_label = piece.role == "heading" or (
             len(tokens) < 8 and text[-1:] not in ".!?" and not any(t.is_value for t in tokens)
         )

@@ -32,17 +32,18 @@ _FUNCTIONS = {
 def readings(tokens: Sequence[Token], senses: Sequence[Sense], topic: Topic) -> list[Reading]:
     paired = _pair_lists(tokens, senses)
     found: list[Reading] = []
-    last = Reading(senses[0], Subject(topic.company, topic.measure, topic.segment), topic.narrowed)
+    last = Reading(senses[0], topic.subject, topic.narrowed)
     for index, sense in enumerate(senses):
         source = last
         if found and _continues_base(sense, found[-1].sense):
             source = found[-1]
         elif len(found) > 1 and _is_second_of_pair(sense, found[-2].sense):
             source = replace(last, subject=replace(last.subject, company=found[-2].subject.company))
-        elif not found and sense.phrase.is_against:
-            measure = next((s.term.measure for s in senses if s.term), None)
+        elif not found and _looks_ahead(sense):
+            measure = next((s.term.measure for s in senses if s.term), topic.measure)
             company = next((s.company for s in senses if s.company), topic.company)
-            source = replace(last, subject=Subject(company, measure, topic.segment))
+            narrowed = next((s.narrowed for s in senses if s.term), topic.narrowed)
+            source = Reading(sense, Subject(company, measure, topic.segment), narrowed)
         found.append(replace(_reading(sense, source), paired=index in paired))
         restates = sense.phrase.is_aside or (sense.phrase.lead == "or" and not sense.term)
         says = sense.phrase.value or sense.term or sense.company
@@ -75,6 +76,13 @@ def _pair_lists(tokens: Sequence[Token], senses: Sequence[Sense]) -> set[int]:
                 else:
                     setattr(sense, meaning, getattr(token, meaning))
     return paired
+
+
+def _looks_ahead(first: Sense) -> bool:
+    """ "Having stood at $5M, Ford's revenue rose" and "Ford ($5M) led in revenue" name it later."""
+    phrase = first.phrase
+    opener = phrase.tokens[0].word in ("having", "after", "alongside", "with", "from", "despite")
+    return phrase.is_against or (opener and not first.company) or phrase.is_tag
 
 
 def _continues_base(sense: Sense, previous: Sense) -> bool:

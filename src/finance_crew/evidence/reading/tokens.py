@@ -28,7 +28,14 @@ _PER_SHARE = re.compile(r"(?i)(?:\b(?:per|a) |/ ?)(?:(?:diluted|basic|common) )*
 #: A statement's "net income (loss)" is no loss.
 _EITHER_WAY = re.compile(r"(?i) ?/? ?\((?:loss|deficit|used in|benefit(?: from)?|decrease)\)")
 #: Verbs whose "up" is no direction.
-_IDIOM = re.compile(r"(?i)\b(?:ma[dk]e|making|makes|rack\w+|add\w*|chalk\w+|end\w*|rang) up\b")
+_IDIOM = re.compile(
+    r"(?i)\b(?:(?:mak|rack|add|chalk|end|wrap|follow|notch|clock|serv|sum|ring)\w*|made|rang|put)"
+    r" up\b"
+)
+#: The day on which news broke is no period, and its number is no claim.
+_DATELINE = re.compile(
+    r"\b[Oo]n (?:Jan|Feb|Mar|Apr|May|Ju[nl]|Aug|Sep|Oct|Nov|Dec)[a-z]*\.? \d\d?\b(?!,? \d{4})"
+)
 #: What follows a name that is the subject of its sentence.
 ACTS = re.compile(r"(?:['\u2019]s?\b| (?:had|has|\w+ed|made|lost|spent|grew|held|saw)\b|:| \()")
 
@@ -86,6 +93,8 @@ def tokenize(text: str, lexicon: Lexicon, *, title: bool = False) -> list[Token]
         scan.take(*match.span(), cited if match[1][0] == "E" else Token("", word="{"))
     for match in _IDIOM.finditer(text):
         scan.take(*match.span(), Token("", word="reached"))
+    for match in _DATELINE.finditer(text):
+        scan.take(*match.span(), Token("", word="today"))
     for match in _PER_SHARE.finditer(text):
         # Before the metrics, one of which is "diluted shares".
         if re.search(

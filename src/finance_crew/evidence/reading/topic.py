@@ -22,6 +22,10 @@ class Topic:
     #: Why the topic may not be the company as a whole.
     doubt: str | None = None
 
+    @property
+    def subject(self) -> Subject:
+        return Subject(self.company, self.measure, self.segment, self.when)
+
 
 @dataclass
 class Reading:

@@ -40,6 +40,10 @@ METRIC_PHRASES = {
     name: re.compile(rf"\b(?:{pattern})\b", re.IGNORECASE)
     for name, pattern in _LISTS["metrics"].items()
 }
+IMPLIED = [
+    (re.compile(rf"\b(?:{pattern})\b"), names.split())
+    for pattern, names in _LISTS["implied"].items()
+]
 
 _ALSO_NAMES = {"target", "gap"}
 _NEUTRAL = _words("neutral", "denial", "modals", "supposing").union(

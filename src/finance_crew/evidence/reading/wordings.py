@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from finance_crew.evidence.claims import Claim, Rank, Subject
 from finance_crew.evidence.measures import Measure
+from finance_crew.evidence.reading.comparisons import implied
 from finance_crew.evidence.reading.narrowing import narrowing
 from finance_crew.evidence.reading.senses import is_loose
 from finance_crew.evidence.reading.tokens import Token
@@ -51,7 +52,7 @@ def worded_claims(reading: Reading, base: Subject | None) -> Iterator[Claim]:
             subject = replace(reading.subject, measure=token.measure)
             yield Claim(token.text, subject, sign=sign, obstacle=_obstacle(tokens, token))
     if not sense.phrase.value and not moved:
-        yield from _comparison(reading, base)
+        yield from list(_between_companies(reading)) or _comparison(reading, base)
 
 
 def direction_of(word: str, claim: Claim) -> int:
@@ -119,16 +120,47 @@ def _each_year(claim: Claim, reading: Reading) -> Iterator[Claim]:
 
 
 def _compares_growth(reading: Reading) -> bool:
-    return bool(reading.base) and reading.sense.phrase.has("faster", "slower")
+    phrase = reading.sense.phrase
+    pairs = pairwise(token.word for token in phrase.tokens)
+    further = any(verb in MOVES and how in ("more", "less") for verb, how in pairs)
+    return bool(reading.base) and (further or phrase.has("faster", "slower"))
+
+
+def _comparing_word(reading: Reading) -> str | None:
+    lead = reading.base.sense.phrase.lead if reading.base else ""
+    said = [token.word for token in reading.sense.phrase.tokens if token.word in COMPARATIVES]
+    return lead if lead in OUTDOING else said[-1] if said else None
+
+
+def _between_companies(reading: Reading) -> Iterator[Claim]:
+    """ "Ford beat Delta on net margin" names its metric last, and "outearned" implies one."""
+    word, other = _comparing_word(reading), reading.base and reading.base.sense
+    if not (word and other and other.company and other.company != reading.subject.company):
+        return
+    assert reading.base
+    own, theirs = reading.sense.phrase.tokens, other.phrase.tokens
+    claim = Claim(
+        " ".join(dict.fromkeys([word, theirs[0].word, other.company.text])),
+        reading.subject,
+        direction=(COMPARATIVES | OUTDOING)[word],
+        base=reading.base.subject,
+    )
+    term = other.term if not other.phrase.value else None
+    if reading.sense.term and not reading.sense.is_loose:
+        return
+    if term and term.measure and theirs[theirs.index(term) - 1].word in ("on", "in", "by", "of"):
+        # Who "leads" on debt may have more of it or less.
+        if not (_is_burden(term.measure) or _compares_growth(reading) or word == "outgrew"):
+            yield replace(claim.measuring(term.measure), obstacle=_obstacle(theirs, term))
+    elif not reading.sense.strange:
+        yield from filter(None, [implied(claim, own) or implied(claim, theirs)])
 
 
 def _comparison(reading: Reading, base: Subject | None) -> Iterator[Claim]:
     sense, subject = reading.sense, reading.subject
     if not reading.base or not base or not base.measure or not subject.measure:
         return
-    lead = reading.base.sense.phrase.lead
-    said = [token.word for token in sense.phrase.tokens if token.word in COMPARATIVES]
-    word = lead if lead in OUTDOING else said[-1] if said else None
+    word = _comparing_word(reading)
     named = sense.term or reading.base.sense.term or sense.phrase.has("it", "this", "that")
     possessive = any(t.company and t.text[-2:-1] in "'\u2019" for t in sense.phrase.tokens)
     place = next((i for i, t in enumerate(sense.phrase.tokens) if t.word == word), None)
@@ -136,13 +168,17 @@ def _comparison(reading: Reading, base: Subject | None) -> Iterator[Claim]:
         return
     if not word or not (named or possessive) or (sense.term and "able" in sense.term.text):
         return
-    if _compares_growth(reading):
+    if base.company != subject.company and base.measure != subject.measure and not sense.term:
+        return  # Its own metric is only an earlier sentence's.
+    fell = False
+    if _compares_growth(reading) or word == "outgrew":
+        fell = any(MOVES.get(token.word) == -1 for token in sense.phrase.tokens)
         subject = replace(subject, measure=replace(subject.measure, function="growth"))
         base = replace(base, measure=replace(base.measure, function="growth"))
     other = takewhile(lambda token: token.word != ".", reading.base.sense.phrase.tokens[:4])
     words = " ".join([word, *(token.text for token in other if token.word != word)])
     claim = Claim(words, subject, base=base, term=sense.term.text if sense.term else "")
-    yield replace(claim, direction=direction_of(word, claim))
+    yield replace(claim, direction=direction_of(word, claim) * (-1 if fell else 1))
 
 
 def _result(tokens: Sequence[Token], index: int) -> int:
@@ -168,6 +204,8 @@ def _place(tokens: Sequence[Token], index: int, reading: Reading) -> int:
     if word in COMPARATIVES and previous == "the" and not reading.base:
         owned = index > 1 and tokens[index - 2].word in ("had", "has", "posted", "reported", "is")
         return COMPARATIVES[word] * owned
+    if word in ("leads", "led") and index and tokens[index - 1].company:
+        return any(token.word in ("on", "in") for token in tokens[index + 1 : index + 2])
     if word not in SUPERLATIVES or previous == "at" or (word == "most" and previous != "the"):
         return 0
     return SUPERLATIVES[word] * _PLACES.get("".join(ordinal) or previous, 1)
@@ -178,9 +216,15 @@ def _ranking(reading: Reading, index: int, place: int) -> Iterator[Claim]:
     tokens = phrase.tokens
     word = tokens[index].word.rpartition("-")[2]
     following = [token.word for token in tokens[index + 1 : index + 3]]
-    term = _tied(tokens, index)
+    leads = word in ("leads", "led")
+    term = _tied(tokens, index + leads)
     measure = term and term.measure
-    if following[:1] == ["recent"] or (term and is_loose(term) and "able" in term.text):
+    vague = term and is_loose(term) and "able" in term.text
+    # "The most profitable of the three" ranks companies, and "most profitable route" does not.
+    of_companies = following[1:] in ([], ["."], [","], ["of"], ["among"], ["company"])
+    if following[:1] == ["recent"] or (vague and not of_companies):
+        return
+    if leads and (not measure or _is_burden(measure)):
         return
     if subject.segment and not measure and any(_PARTS.fullmatch(w) for w in following):
         measure = Measure("revenue")
@@ -201,9 +245,10 @@ def _ranking(reading: Reading, index: int, place: int) -> Iterator[Claim]:
         obstacle = None if subject.segment else "not every company in that field is compared"
     named = [token.company for token in tokens[:index] if token.company]
     company = named[-1] if named else next(iter(rivals), subject.company)
-    yield Claim(
+    claim = Claim(
         " ".join(token.text for token in tokens[index : index + 2]),
         replace(subject, company=company, measure=measure, cited=None),
         rank=Rank(place, rivals, in_time and not subject.segment),
         obstacle=obstacle,
     )
+    yield from filter(None, [implied(claim, tokens[index : index + 2]) if vague else claim])
