@@ -143,12 +143,14 @@ def test_what_is_never_corrected_is_removed_and_counted(ask, model, claim, trace
     assert "1 claim was removed" in report
 
 
-@pytest.mark.parametrize("draft", ["Fizzwick's revenue was $9 billion.", (400, {"error": {}})])
+@pytest.mark.parametrize(
+    "draft", ["Sure! Fizzwick's revenue was $9 billion.", (400, {"error": {}})]
+)
 def test_with_no_usable_draft_the_reader_gets_the_tables(ask, draft):
     outcome = ask(writer=[draft])
     assert outcome.code == 3
     assert "| $968M [2] |" in outcome.json["report"]
-    assert "$9 billion" not in outcome.json["report"]
+    assert not any(text in outcome.json["report"] for text in ("$9 billion", "Sure"))
 
 
 @pytest.mark.parametrize("typed", ["$701 million {E1}", "$701 million ({E1})", "${E1}"])

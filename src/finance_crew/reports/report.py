@@ -43,6 +43,8 @@ def compose(
     heading: Heading, draft: str, ledger: Ledger, removed: int, models: Sequence[str]
 ) -> Report:
     """`draft` has been checked, and `removed` claims were cut from it."""
+    if removed and not re.search(r"\d", draft):
+        draft = ""  # With its every claim gone, what is left is padding.
     cited = set(CITATION.findall(draft))
     figures = _shown(ledger.figures, cited)
     passages = {id: passage for id, passage in ledger.passages.items() if id in cited or not cited}
