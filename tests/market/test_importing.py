@@ -1,9 +1,10 @@
 import gzip
 import json
+from pathlib import Path
 
 import pytest
 
-from finance_crew.market import importing
+from finance_crew.market import importing, workers
 from tests.screens.synthetic import Filer, matches, write, zipped
 
 ONE = Filer(1, "ONE")
@@ -90,3 +91,12 @@ def test_nothing_to_import_is_an_error(cli, tmp_path, path):
     (tmp_path / "empty").mkdir()
     outcome = cli("data", "import", path)
     assert (outcome.code, outcome.err.startswith(f"error: {path} ")) == (2, True)
+
+
+def test_a_long_import_does_not_pile_up_open_files(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr(workers, "BATCH", 1)
+    monkeypatch.setattr(workers, "WORTH_STARTING", 100)  # So that they would be this process's.
+    folder = write(tmp_path / "sec", *(Filer(n, f"T{n}") for n in range(1, 16)))
+    before = len(list(Path("/dev/fd").iterdir()))
+    assert cli("data", "import", folder).code == 0
+    assert len(list(Path("/dev/fd").iterdir())) - before < 30

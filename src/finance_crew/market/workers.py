@@ -6,6 +6,7 @@ import signal
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import chain, islice
 from typing import TypeVar
 
@@ -21,17 +22,23 @@ Done = TypeVar("Done")
 
 def in_batches(work: Callable[[list[Item]], Done], items: Iterable[Item]) -> Iterator[Done]:
     """`work` on each batch, in order. Only a few batches are in memory at a time."""
-    source = iter(items)
+    source, tidy = iter(items), partial(_tidily, work)
     batches = iter(lambda: list(islice(source, BATCH)), [])
     first = list(islice(batches, WORTH_STARTING))
     if len(first) < WORTH_STARTING or _cores() == 1:
-        return map(work, chain(first, batches))
-    return _in_processes(work, chain(first, batches))
+        return map(tidy, chain(first, batches))
+    return _in_processes(tidy, chain(first, batches))
 
 
 def collect_rarely() -> None:
     """A company is a hundred thousand short-lived objects, which Python would scan many times."""
     gc.set_threshold(200_000, 1, 1)
+
+
+def _tidily(work: Callable[[Item], Done], batch: Item) -> Done:
+    done = work(batch)
+    gc.collect(1)  # A dropped SQLite connection keeps its files and its cache until collected.
+    return done
 
 
 def _in_processes(work: Callable[[Item], Done], batches: Iterable[Item]) -> Iterator[Done]:
