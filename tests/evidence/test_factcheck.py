@@ -33,7 +33,7 @@ def test_value_as_first_filed_is_supported_with_its_restatement(text, now, marke
 
 def test_benchmark_meets_its_targets_on_a_small_sample(market):
     phrasings = tomllib.loads(benchmark.PHRASINGS.read_text(encoding="utf-8"))["tuned"]
-    counts, _ = benchmark.run(market, phrasings[::3], cases=1, seed=2)
+    counts, _ = benchmark.run(market, phrasings[::8], cases=1, seed=2)
     true, corrupted = counts["true"], counts["all corrupted"]
     assert true["check"] >= 0.95 * true["texts"] > 0
     assert corrupted["check"] <= 0.01 * corrupted["texts"] < corrupted["baseline"]

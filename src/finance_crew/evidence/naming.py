@@ -17,7 +17,8 @@ _CAPITALISED = r"\$?(?:[a-z\d]{0,4}[A-Z]|[a-z]+(?=['\u2019]s))[\w&]*"
 _WORD = rf"{_CAPITALISED}(?:[.'\u2019-]\w+)*"
 _RUN = re.compile(
     rf"CIK\W{{0,2}}\d+|(?<![\w$]){_WORD}"
-    rf"(?:(?:,? |(?<=\b\w)\. )(?:(?:&|and|of|de) )?{_WORD}){{0,7}}"
+    rf"(?:(?:,? |(?<=\b\w)\. )(?:(?:&|and|of|of the|de) )?{_WORD}){{0,7}}"
+    r"(?:(?<=[A-Z]{2}) \d\d(?:['\u2019]s)?(?![\w%]|[.,]\d))?"  # "WD 40"
 )
 #: Each run of capitals is looked up once, in the middle of a sentence, whatever it stood in.
 _FRAME = "and so it was that it was so for "

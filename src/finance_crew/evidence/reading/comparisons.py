@@ -10,6 +10,7 @@ from finance_crew.evidence.reading.tokens import Token
 from finance_crew.evidence.reading.topic import Reading
 from finance_crew.evidence.reading.vocabulary import IMPLIED, OUTDOING
 
+_ALIKE = ("matched", "matches", "similar", "equal", "equals", "equaled", "equalled")
 _RIVALS = ("peer", "peers", "rival", "rivals", "competitor", "competitors")
 #: "Rather than Ford" and "ends later than Ford's" compare no figures.
 _NO_DEGREE = ("rather", "other", "earlier", "later")
@@ -35,7 +36,7 @@ def unread_comparisons(tokens: Sequence[Token], found: Sequence[Reading]) -> Ite
         skipped = ("that", "those", "of", "to", "its", "the", "does", "did", "is", "was")
         other = next((t for t in tokens[index + 1 : index + 5] if t.word not in skipped), None)
         is_rival = other and (other.company not in (None, own) or other.word in _RIVALS)
-        if other and is_rival and _compares(token.word, tokens[max(0, index - 4) : index]):
+        if other and is_rival and _compares(token.word, tokens[max(0, index - 5) : index]):
             why = "it compares companies by no metric that is held"
             yield Claim(f"{token.text} {other.text}", Subject(own), obstacle=why)
             return
@@ -44,7 +45,10 @@ def unread_comparisons(tokens: Sequence[Token], found: Sequence[Reading]) -> Ite
 def _compares(word: str, before: Sequence[Token]) -> bool:
     earlier = [token.word for token in before]
     if word == "as":
-        return "same" in earlier or ("as" in earlier[:-1] and earlier[-1] != "well")
+        degree = earlier[-2:-1] == ["as"] or earlier[-3:-1] in (["as", "much"], ["as", "many"])
+        return "same" in earlier or (degree and earlier[-1] != "well")
+    if word in _ALIKE or (word == "with" and earlier[-1:] in (["line"], ["par"])):
+        return any(token.measure for token in before)
     if word == "than":
         return not any(word in _NO_DEGREE for word in earlier)
     return word in OUTDOING or bool(re.fullmatch(r"out-?[a-z]{3,}(ed|s)", word))

@@ -13,9 +13,6 @@ _OVER = ("as a percentage of", "as a percent of", "as a % of", "as % of", "% of"
 _AS_MUCH_AS = "of that the its as much large high big".split()
 _PARTS = ("segment", "segments", "division", "region", "product", "geography")
 _BYSTANDER = ("unlike", "like", "alongside", "by", "after", "including")
-_DRIFTING = re.compile(
-    r"(?:mov|trend|edg|tick|inch|head|drift|push|march)(?:e|e?s|ed|ing)?|went|crept"
-)
 _STATED = re.compile(r"(?:report|post|record|earn|generat|book|achiev|deliver|disclos)ed|held|made")
 _OFFICER = re.compile(r"(?:CEO|CFO|Chief|Chair\w*|President)\b")
 _PREPOSITIONS = ("to", "in", "on", "from", "with", "under", "the", "our", "its", "a", "of")
@@ -42,8 +39,6 @@ def _plainer(tokens: Sequence[Token], index: int) -> Token:
     if token.word in ("on", "over") and previous in ("improvement", "increase", "up", "down"):
         following = [t for t in tokens[index + 1 : index + 3] if t.word != "the"]
         return replace(token, word="from") if following and following[0].is_value else token
-    if token.word in ("higher", "lower") and _DRIFTING.fullmatch(previous):
-        return replace(token, word="up" if token.word == "higher" else "down")
     if token.word == "reflecting" and _is_only_a_change(tokens[index + 1 :]):
         return replace(token, word="representing")
     if token.word in _PARTS and (previous == "by" or any(t.segment for t in tokens)):
@@ -106,12 +101,11 @@ def _is_bystander(tokens: Sequence[Token], index: int) -> bool:
     token, before = tokens[index], tokens[max(0, index - 12) : index]
     assert token.company
     previous = before[-1].word if before else ""
-    possessive = token.text.endswith(("'s", "\u2019s", "'", "\u2019"))
     compared = any(
         t.word in ("compared", "relative", "than", "ahead", "followed") for t in before[-2:]
     )
     agent = previous == "by" and len(before) > 1 and _STATED.fullmatch(before[-2].text)
-    if possessive or compared or (agent and token.company.id):
+    if token.is_possessive or compared or (agent and token.company.id):
         return False
     if previous in _BYSTANDER or (not token.company.id and previous in _PREPOSITIONS[:-1]):
         return True

@@ -10,7 +10,7 @@ from finance_crew.evidence.measures import Measure
 from finance_crew.evidence.reading.reader import read
 from finance_crew.evidence.reading.tokens import Lexicon, Token, tokenize
 from finance_crew.evidence.reading.topic import Topic
-from finance_crew.evidence.reading.vocabulary import MOVES
+from finance_crew.evidence.reading.vocabulary import COMPARATIVES, MOVES, OUTDOING
 from finance_crew.evidence.reading.wordings import direction_of
 from finance_crew.language.layout import cells, unstyled
 from finance_crew.language.numbers import stated_units
@@ -21,6 +21,7 @@ MAX_LABEL = 8
 _UNITS = re.compile(r"\((?:[^()]*(?:illions?|thousands)[^()]*|[$€£A-Z ]{0,5}(?:[KMB]|[mb]n?)?)\)")
 _SHORT_UNITS = re.compile(r"(?i)[$€£] ?(?:[kmb]|mm|bn)\b")
 _COUNTING = re.compile(r"(?i)#|no\.?|rank|ranking|cik|sic")
+_COMPARING = MOVES | COMPARATIVES | OUTDOING
 _CHANGE = frozenset("change growth increase decrease chg".split())
 
 
@@ -42,8 +43,9 @@ class Grid:
             self._columns.append([])
         row_tokens = [self._tokens(text) for text in texts]
         valued = [i for i, tokens in enumerate(row_tokens) if any(t.is_value for t in tokens)]
-        if not valued and all(any(t.when for t in tokens) for tokens in row_tokens[1:]):
-            # A row of periods labels the columns below it.
+        dated = all(any(t.when for t in tokens) for tokens in row_tokens[1:])
+        if not valued and (dated or texts[0].lower() in ("company", "ticker")):
+            # A row of periods or of companies labels the columns below it.
             for column, tokens in zip(self._columns[1:], row_tokens[1:], strict=False):
                 column += tokens
             return []
@@ -61,6 +63,9 @@ class Grid:
             words = f"{self._headings[index]} {texts[0] * (index > 0)} {self._units}"
             found = self._cell(index, labels, row_tokens[index], topic, claims)
             claims += [_in_units(claim, self._headings[index], words) for claim in found]
+        for index, tokens in enumerate(row_tokens[1:], start=1):
+            if index not in valued and any(token.word in _COMPARING for token in tokens):
+                claims += _remark(row_tokens[0], tokens, topic, claims)
         return claims
 
     def _tokens(self, text: str) -> list[Token]:
@@ -85,15 +90,31 @@ class Grid:
         named = [*labels, *heading]
         is_change = any(t.word in _CHANGE or (t.when and is_comparison(t.text)) for t in heading)
         if is_change and earlier and not any(token.measure for token in heading):
-            moved = next((token.word for token in cell if token.word in MOVES), None)
+            said = [[t.word for t in part if t.word in MOVES] for part in (cell, heading)]
+            # "Increase/decrease" leaves the direction to the number's sign.
+            falls = said[1] if all(MOVES[word] < 0 for word in said[1]) else []
+            moved = next(iter(said[0] or falls), None)
             return [_as_change(token, moved, earlier) for token in cell if token.is_value]
         # Labels come in any order, and "Revenue | iPhone" narrows as "iPhone revenue" does.
         strange = next((token for token in named if token.is_strange), None)
         known = [token for token in named if token.word not in ("(", ")", "%", "vs", "versus")]
-        words = [*known, Token(":", word=":"), *cell]
-        claims, _ = read([replace(token, start=n) for n, token in enumerate(words)], topic)
+        claims = _read(known, cell, topic)
         obstacle = f'no figure is held for "{strange.text}"' if strange else None
         return [replace(claim, obstacle=claim.obstacle or obstacle) for claim in claims]
+
+
+def _read(labels: Sequence[Token], cell: Sequence[Token], topic: Topic) -> list[Claim]:
+    words = [*labels, Token(":", word=":"), *cell]
+    return read([replace(token, start=n) for n, token in enumerate(words)], topic)[0]
+
+
+def _remark(
+    label: Sequence[Token], cell: Sequence[Token], topic: Topic, row: Sequence[Claim]
+) -> list[Claim]:
+    """A cell such as "down" or "higher than Ford" speaks of the row's latest period."""
+    times = [claim.subject.when for claim in row if claim.subject.when.period]
+    topic = replace(topic, when=max(times, key=str, default=topic.when))
+    return _read([token for token in label if not token.is_value], cell, topic)
 
 
 def _as_change(value: Token, moved: str | None, earlier: Sequence[Claim]) -> Claim:

@@ -75,11 +75,14 @@ def _is_in_a_reason(phrase: Phrase, tokens: Sequence[Token]) -> bool:
 
 def _is_forecast(phrase: Phrase, tokens: Sequence[Token]) -> bool:
     """ "Expects revenue of $5M" is one. "May look cheap, but revenue was $5M" is not."""
-    reported = False
+    reported, following = False, ""
     for token in _leading(phrase, tokens):
         word = token.word if token.text.islower() or token is tokens[0] else ""
         if word in SUPPOSING or (word in FORECAST | MODALS and not reported):
             return True
+        if word in MODALS and following == "have":
+            return True
+        following = word
         past = word in REPORTING or (word in MOVES and word.endswith("ed"))
         reported |= bool(phrase.value) and past
     after = [token.word for token in phrase.after[:3] if token.word not in ("per share", "(")]

@@ -10,11 +10,8 @@ from finance_crew.evidence.reading.tokens import Token
 from finance_crew.evidence.reading.vocabulary import NARROWING, PLACES
 
 _SCOPING = frozenset("in for from of at within across on per to under".split())
-
-
 _ARTICLES = frozenset("the its our their a an".split())
-
-
+_OTHERS = frozenset("supplier customer partner rival competitor peer".split())
 _PARTS = frozenset("unit units business businesses arm brand line operations stores".split())
 
 
@@ -62,9 +59,12 @@ def scope_of(tokens: Sequence[Token]) -> str | None:
 def _part_of_company(tokens: Sequence[Token]) -> str | None:
     """ "Alphabet's YouTube", "Apple's wearables unit"."""
     for index, (owner, owned) in enumerate(pairwise(tokens)):
+        unnamed = not any(token.company for token in tokens[index + 1 :])
+        if owner.is_possessive and unnamed and owned.word.removesuffix("s") in _OTHERS:
+            return f"{owner.text} {owned.text}"
         if owner.company and owned.is_strange:
             unit = any(token.word in _PARTS for token in tokens[index + 2 : index + 4])
-            named = not owned.text.islower() and owner.text.endswith(("'s", "\u2019s"))
+            named = not owned.text.islower() and owner.is_possessive
             if unit or named:
                 return f"{owner.text} {owned.text}"
     return None

@@ -43,10 +43,12 @@ def read(tokens: Sequence[Token], topic: Topic) -> tuple[list[Claim], Topic]:
     previous: Claim | None = None
     for reading in found:
         own = [*worded_claims(reading, _base(reading))]
+        said = previous.subject if previous else topic.subject
         if reading.sense.phrase.value:
-            said = previous.subject if previous else topic.subject
             previous = _against_unsaid(_numeric(reading, previous), reading, said)
             own.insert(0, previous)
+        elif not (own or reading.base or reading.sense.strange) and reading.subject.measure:
+            own = _bare_comparative(reading, said)
         for claim in own:
             claims += _for_each_listed(qualified(claim, reading, tokens, topic), reading)
     if not any(claim.base or claim.rank for claim in claims):
@@ -82,6 +84,18 @@ def _numeric(reading: Reading, previous: Claim | None) -> Claim:
     if word := _direction_word(reading):
         claim = replace(claim, direction=direction_of(word, claim))
     return _over_time(claim, reading)
+
+
+def _bare_comparative(reading: Reading, said: Subject) -> list[Claim]:
+    """ "Ford's was higher" and "revenue was lower in 2024", with no number and no "than"."""
+    sense = reading.sense
+    words = " ".join(token.text for token in sense.phrase.tokens if token.word != ".")
+    claim = _against_unsaid(Claim(words, reading.subject, term=reading.term), reading, said)
+    owned = any(token.is_possessive for token in sense.phrase.tokens)
+    named = not sense.is_loose if sense.term else owned
+    if not (claim.direction and named and (claim.base or sense.when)) or sense.phrase.is_base:
+        return []
+    return [claim]
 
 
 def _against_unsaid(claim: Claim, reading: Reading, said: Subject) -> Claim:

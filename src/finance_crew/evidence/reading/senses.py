@@ -132,11 +132,7 @@ def _telling(sense: Sense) -> list[Token]:
     if not phrase.value and phrase.is_against:
         return list(phrase.tokens[:4])
     scoped = any(scope_of(phrase.before[index : index + 4]) for index in range(start))
-    scoped |= any(
-        t.text.endswith("'s") and u.is_strange
-        for t, u in pairwise(phrase.before[:start])
-        if t.company
-    )
+    scoped |= any(t.is_possessive and u.is_strange for t, u in pairwise(phrase.before[:start]))
     if sense.mover and sense.term and sense.mover.start < sense.term.start:
         # In "lower costs raised the margin 1%", 1% is only their part of its change.
         scoped = True

@@ -8,6 +8,7 @@ from finance_crew.evidence.claims import Name
 from finance_crew.evidence.ledger import CITATION
 from finance_crew.evidence.measures import Measure, measure_of
 from finance_crew.evidence.reading.vocabulary import (
+    IDIOMS,
     METRIC_PHRASES,
     NARROWING,
     PLACES,
@@ -27,15 +28,7 @@ _SPAN = re.compile(
 _PER_SHARE = re.compile(r"(?i)(?:\b(?:per|a) |/ ?)(?:(?:diluted|basic|common) )*share\b(?! of)")
 #: A statement's "net income (loss)" is no loss.
 _EITHER_WAY = re.compile(r"(?i) ?/? ?\((?:loss|deficit|used in|benefit(?: from)?|decrease)\)")
-#: Verbs whose "up" is no direction.
-_IDIOM = re.compile(
-    r"(?i)\b(?:(?:mak|rack|add|chalk|end|wrap|follow|notch|clock|serv|sum|ring)\w*|made|rang|put)"
-    r" up\b"
-)
-#: The day on which news broke is no period, and its number is no claim.
-_DATELINE = re.compile(
-    r"\b[Oo]n (?:Jan|Feb|Mar|Apr|May|Ju[nl]|Aug|Sep|Oct|Nov|Dec)[a-z]*\.? \d\d?\b(?!,? \d{4})"
-)
+_IN_AMOUNT = re.compile(r"(?:[$€£¥]|\d[.,])\d$")
 #: What follows a name that is the subject of its sentence.
 ACTS = re.compile(r"(?:['\u2019]s?\b| (?:had|has|\w+ed|made|lost|spent|grew|held|saw)\b|:| \()")
 
@@ -61,6 +54,10 @@ class Token:
     @property
     def is_value(self) -> bool:
         return bool(self.quantity or self.cited)
+
+    @property
+    def is_possessive(self) -> bool:
+        return bool(self.company) and self.text.endswith(("'s", "\u2019s", "'", "\u2019"))
 
     @property
     def is_strange(self) -> bool:
@@ -91,10 +88,9 @@ def tokenize(text: str, lexicon: Lexicon, *, title: bool = False) -> list[Token]
     for match in CITATION.finditer(text):
         cited = Token("", cited=match[1], percent=match[1] in lexicon.percentages)
         scan.take(*match.span(), cited if match[1][0] == "E" else Token("", word="{"))
-    for match in _IDIOM.finditer(text):
-        scan.take(*match.span(), Token("", word="reached"))
-    for match in _DATELINE.finditer(text):
-        scan.take(*match.span(), Token("", word="today"))
+    for word, idiom in IDIOMS.items():
+        for match in idiom.finditer(text):
+            scan.take(*match.span(), Token("", word=word))
     for match in _PER_SHARE.finditer(text):
         # Before the metrics, one of which is "diluted shares".
         if re.search(
@@ -150,7 +146,9 @@ class _Scan:
 def _terms(text: str, lexicon: Lexicon) -> Iterable[tuple[int, int, Token]]:
     """Every reading of every name. The longest wins, and among equals the first."""
     for name in lexicon.find_companies(text):
-        yield name.start, name.end, Token("", company=name.value)
+        # "$3M" and "$662.3M" are amounts, and name no 3M.
+        if not _IN_AMOUNT.search(text[max(0, name.start - 2) : name.start + 1]):
+            yield name.start, name.end, Token("", company=name.value)
     for segment in lexicon.segments:
         # "Services" is a segment, and so is "services revenue", but "other" is only a word.
         exact = re.escape(segment)

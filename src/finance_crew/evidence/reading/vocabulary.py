@@ -17,6 +17,10 @@ def _signs(plus: frozenset[str], minus: frozenset[str]) -> dict[str, int]:
     return dict.fromkeys(plus, 1) | dict.fromkeys(minus, -1)
 
 
+def _patterns(table: str) -> dict[str, re.Pattern[str]]:
+    return {name: re.compile(rf"(?i)\b(?:{words})\b") for name, words in _LISTS[table].items()}
+
+
 JUDGEMENTS = _signs(_words("better"), _words("worse"))
 COMPARATIVES = _signs(_words("more"), _words("less"))
 MOVES = _signs(_words("up", "better"), _words("down", "worse"))
@@ -36,10 +40,8 @@ CAUSE = _words("cause")
 PLACES = _words("places")
 PAYMENTS = _words("payments")
 BURDENS = _words("burdens")
-METRIC_PHRASES = {
-    name: re.compile(rf"\b(?:{pattern})\b", re.IGNORECASE)
-    for name, pattern in _LISTS["metrics"].items()
-}
+METRIC_PHRASES = _patterns("metrics")
+IDIOMS = _patterns("idioms")
 IMPLIED = [
     (re.compile(rf"\b(?:{pattern})\b"), names.split())
     for pattern, names in _LISTS["implied"].items()

@@ -162,7 +162,7 @@ def _comparison(reading: Reading, base: Subject | None) -> Iterator[Claim]:
         return
     word = _comparing_word(reading)
     named = sense.term or reading.base.sense.term or sense.phrase.has("it", "this", "that")
-    possessive = any(t.company and t.text[-2:-1] in "'\u2019" for t in sense.phrase.tokens)
+    possessive = any(token.is_possessive for token in sense.phrase.tokens)
     place = next((i for i, t in enumerate(sense.phrase.tokens) if t.word == word), None)
     if sense.term and place is not None and _tied(sense.phrase.tokens, place) is not sense.term:
         return
@@ -193,7 +193,12 @@ def _result(tokens: Sequence[Token], index: int) -> int:
     if following in (["was", "negative"], ["was", "positive"], ["turned", "negative"]):
         return SIGNS[following[1]]
     adjective = words[0].endswith("able") and previous in ("was", "is", "remained", "became")
-    noun = previous in ("a", "an") and words[-1] in ("loss", "profit") and "of" not in following[:1]
+    turned = previous == "to" and tokens[index - 2].word in ("returned", "swung")
+    noun = (
+        (turned or previous in ("a", "an"))
+        and words[-1] in ("loss", "profit")
+        and "of" not in following[:1]
+    )
     return SIGNS.get(words[-1], 0) if adjective or noun else 0
 
 
