@@ -62,6 +62,12 @@ def test_a_preference_can_be_stated_in_a_question(shown, cli, model):
     assert "preference: I always want three years of history" in model.prompts("writer")[0]
 
 
+def test_the_note_of_preferences_shapes_answers_too(shown):
+    Path("knowledge").mkdir()
+    Path("knowledge/preferences.md").write_text("- I care about the current ratio.\n")
+    assert "FZWK current_ratio FY2025" in shown(QUESTION)
+
+
 def test_only_statements_are_taken_for_preferences():
     assert split_preferences("I prefer ROE. How is Acme?") == (["I prefer ROE"], "How is Acme?")
     assert split_preferences("Remember what Acme earned?") == ([], "Remember what Acme earned?")

@@ -4,12 +4,13 @@ from dataclasses import replace
 from functools import partial
 
 from finance_crew.documents.embedding import load_embedder
+from finance_crew.documents.knowledge import preferences
 from finance_crew.errors import FinanceCrewError
 from finance_crew.evidence.ledger import Note
 from finance_crew.language.request import Context, Request
 from finance_crew.memory.findings import findings
 from finance_crew.memory.preferences import Tastes, read_tastes, split_preferences
-from finance_crew.memory.recall import recall
+from finance_crew.memory.recall import MAX_PREFERENCES, recall
 from finance_crew.memory.store import MAX_TEXT, MemoryStore
 from finance_crew.tools.workspace import Workspace
 
@@ -30,6 +31,7 @@ class Recollection:
             told = f"Remembered. `finance-crew memory forget {memory.id}` undoes it."
             workspace.ledger.add_note(Note(told, is_answer=not self.question))
         self._memories = self.store.all()
+        self._noted = preferences(workspace.settings)
         self._turns = self.store.turns(thread) if thread else []
 
     @property
@@ -39,7 +41,9 @@ class Recollection:
 
     @property
     def tastes(self) -> Tastes:
-        return read_tastes(m.text for m in self._memories if m.kind == "preference")
+        return read_tastes(
+            [*(m.text for m in self._memories if m.kind == "preference"), *self._noted]
+        )
 
     def recalled(self, request: Request) -> list[str]:
         """What the agents are told."""
@@ -52,7 +56,8 @@ class Recollection:
             memories = find(None)
             told = f"{str(error).rstrip('.')}, so the crew ran without recall of similar questions."
             self._workspace.ledger.add_note(Note(told))
-        return [str(memory) for memory in memories]
+        noted = [f"The user's preference: {line[:MAX_TEXT]}" for line in self._noted]
+        return [*noted[:MAX_PREFERENCES], *map(str, memories)]
 
     def conversation(self) -> str:
         """The thread so far, for a model that must make sense of a follow-up."""

@@ -23,6 +23,10 @@ class Order(NamedTuple):
     descending: bool = True
 
 
+#: In a watchlist, this word stands for the holdings that the user has imported.
+PORTFOLIO = "portfolio"
+
+
 @dataclass(frozen=True)
 class Screen:
     """Within a filter any entry will do, and a company must pass every filter."""

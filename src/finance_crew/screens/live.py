@@ -1,6 +1,7 @@
 """Screening companies one by one, from the same books that `metrics` opens."""
 
 import time
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import date, timedelta
@@ -14,12 +15,13 @@ from finance_crew.finance.figures import Figure, Gap, Result
 from finance_crew.finance.periods import Timeframe
 from finance_crew.market.directory import Company
 from finance_crew.market.exchanges import exchanges_of
+from finance_crew.market.portfolio import Portfolio
 from finance_crew.market.sectors import sector_of
 from finance_crew.market.sweep import Sweep, latest_end
 from finance_crew.market.table import Cell
 from finance_crew.screens.candidates import Candidates
 from finance_crew.screens.condition import Unknown
-from finance_crew.screens.definition import Screen
+from finance_crew.screens.definition import PORTFOLIO, Screen
 from finance_crew.screens.filters import Profile, admits
 from finance_crew.screens.results import Progress, Screening, Verdict, overdue, stale
 from finance_crew.settings import Settings
@@ -47,6 +49,7 @@ class LiveScreen:
     ) -> None:
         self._screen = screen
         self._progress = progress
+        self._home = settings.home
         self._market = Sweep(settings, as_of)
         self._fmp = None if as_of else self._market.fmp
         if self._fmp:
@@ -74,13 +77,20 @@ class LiveScreen:
 
     def of_watchlist(self) -> Screening:
         companies: dict[str, Company] = {}
-        for name in self._screen.watchlist:
+        for name in self._watched():
             try:
                 company = self._market.companies.resolve(name)
                 companies[company.id] = company
             except Unavailable as error:
                 self._result.problems.append(Gap.of(error, name))
         return self._run([company for company in companies.values() if self._admits(company)])
+
+    def _watched(self) -> Iterator[str]:
+        for name in self._screen.watchlist:
+            if name.lower() == PORTFOLIO:
+                yield from (f"${holding.ticker}" for holding in Portfolio(self._home).holdings())
+            else:
+                yield name
 
     def _run(self, companies: list[Company]) -> Screening:
         result, verdicts = self._result, self._resumed(companies)

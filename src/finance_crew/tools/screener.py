@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from finance_crew.evidence.ledger import Note
 from finance_crew.finance.figures import Gap
@@ -22,6 +22,7 @@ class ScreenArguments(BaseModel):
     sector: str | None = None
     industry: str | None = None
     sort: str | None = None
+    watchlist: str | None = Field(None, description='Companies, or "portfolio"')
 
 
 class Screener(ResearchTool):

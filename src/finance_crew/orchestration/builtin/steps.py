@@ -12,6 +12,7 @@ from finance_crew.market.market import Market
 from finance_crew.market.names import short_name
 from finance_crew.orchestration.assignment import Assignment
 from finance_crew.orchestration.plan import Plan
+from finance_crew.screens.definition import PORTFOLIO
 from finance_crew.tools.tool import MAX_ITEMS
 
 #: How many companies' pages or filings one question reads.
@@ -49,7 +50,7 @@ def unserved(assignment: Assignment) -> list[str]:
 def _calls(assignment: Assignment) -> Iterator[Call]:
     request, market = _to_taste(assignment), assignment.workspace.market
     if request.conditions:
-        scope = {"sector": request.sector, "portfolio": request.portfolio}
+        scope = {"sector": request.sector, "watchlist": PORTFOLIO if request.portfolio else None}
         yield "screener", {"where": " and ".join(request.conditions)} | scope
     elif request.portfolio:
         for lookup in request.lookups:
