@@ -11,7 +11,8 @@ _LEVEL = frozenset("to from at , reach reaching hit hitting was were is with ; :
 
 
 _NOUNS = re.compile(
-    r"(in|de)crease|decline|drop|rise|gain|jump|fall|dip|surge|\w+(ion|ment)|uptick"
+    r"(in|de)crease|decline|drop|rise|gain|jump|fall|dip|surge|\w+(ion|ment)|uptick|slide|slump"
+    r"|tumble|plunge|climb|bump"
 )
 
 

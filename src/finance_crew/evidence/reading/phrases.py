@@ -13,7 +13,7 @@ AGAINST = frozenset("than compared versus vs against relative".split())
 #: Where to cut between two values, best first.
 _JOINTS = [
     ("and", "with"),
-    (",", "\u2014", "\u2013", "|", "\u2192"),
+    (",", "\u2014", "\u2013", "|", "\u2192", "\u00b7", "\u2022", "/"),
     ("to", "from", "on", "or", "("),
     MOVES,
 ]

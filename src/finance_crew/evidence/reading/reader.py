@@ -178,7 +178,8 @@ def _over_time(claim: Claim, reading: Reading) -> Claim:
         return replace(claim, subject=subject, base=None)
     if measure.function == "growth" and (years or 0) > 1 and not claim.direction:
         return replace(claim, subject=replace(claim.subject, measure=replace(measure, span=years)))
-    compared = reading.sense.base_when and not phrase.is_base
+    beyond = reading.base and reading.base.sense.phrase.lead in ("above", "below")
+    compared = (reading.sense.base_when and not phrase.is_base) or (beyond and not phrase.after)
     if phrase.value.percent and measure.unit != "percent" and not measure.function:
         rate = measure.unit != "ratio" and (compared or (quantity and quantity.signed))
         return replace(claim, is_change=claim.is_change or bool(rate))
@@ -209,8 +210,9 @@ def _for_each_listed(claim: Claim, reading: Reading) -> Iterator[Claim]:
                 shared = phrase.has("both", "each", "all") or not phrase.value
                 doubt = claim.doubt or (None if shared else "the number may be of all together")
                 for member in members:
-                    subject = replace(claim.subject, **{meaning: member})
-                    yield replace(claim, subject=subject, doubt=doubt)
+                    own = claim.measuring(member) if meaning == "measure" else claim
+                    subject = replace(own.subject, **{meaning: member})
+                    yield replace(own, subject=subject, doubt=doubt)
                 return
     yield claim
 
