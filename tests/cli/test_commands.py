@@ -21,7 +21,7 @@ def test_the_demo_answers_three_questions_and_stores_nothing(cli, home):
     assert outcome.out.count("is fictional") == 3
     assert all(word in outcome.out for word in ("Tannenbrook", "Handsets", "Sandlewick"))
     assert not home.exists()
-    assert cli("ask", REVENUE).code == 1
+    assert cli("ask", REVENUE, "--model", "builtin", "--json").json["figures"] == []
 
 
 def test_without_the_embedding_model_the_crew_runs_and_says_so(demo_home, tmp_path):

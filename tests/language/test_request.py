@@ -100,3 +100,17 @@ def test_any_question_is_answered_or_declined(market, question):
     request = read_request(question, market)
     understood = request.wants_figures or request.reading or request.conditions
     assert understood or request.not_understood or request.unresolved
+
+
+@pytest.mark.parametrize(
+    "words", ["in each of the last three years", "excluding energy", "in 2022"]
+)
+def test_a_screen_that_cannot_be_run_as_asked_is_not_run(market, words):
+    request = read_request(f"Find stocks with revenue growth over 15% {words}", market)
+    assert (request.conditions, len(request.not_understood)) == ([], 1)
+
+
+def test_a_screen_takes_several_sectors_or_an_industry(market):
+    sectors = read_request("Find tech or healthcare stocks with net margin over 30%", market)
+    industry = read_request("Find semiconductor companies with net margin over 30%", market)
+    assert (sectors.sectors, industry.industry) == (["tech", "healthcare"], "semiconductor")

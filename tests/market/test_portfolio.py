@@ -29,7 +29,8 @@ def load(cli):
         "Depot 2026;\n\nName;Ticker Symbol;Shares\nFizz, Inc;FZWK;1.200,5\nBerk;BRK B;3\n",
         "FZWK\t1200.5\nNYSE:BRK.B\t3\n",
         "Account,Symbol,Quantity\nA,FZWK,1000\nA,SPAXX**,9\nA,Cash & Cash Investments,--\n"
-        "Account,Symbol,Quantity\nB,FZWK,200.5\nB,BRK-B,3\n,Account Total,1203.5\n\nNot advice.\n",
+        "Symbol,Price,Quantity\nFZWK,7,200.5\nBRK-B,9,3\nTSE:FZWK,1,1\n"
+        "Account Total\n\nNot advice.\n",
     ],
 )
 def test_every_shape_gives_the_same_holdings(load, text):
@@ -47,7 +48,7 @@ def test_quantities_are_optional(load):
         ("Ticker,Shares\nFZWK,lots\n", "utf-8", 'holdings.csv:2: "lots" is not a quantity'),
         ("Name,Cost,Gain\nFizzwick Co,1,2\n", "utf-8", "no column of tickers"),
         ("Ticker\n", "utf-8", "0 tickers"),
-        ("Ticker\nFZWK\n", "utf-16", "CSV UTF-8"),
+        ("Ticker,Shares\nFZWK,1,200\n", "utf-16", "holdings.csv:2: it has more cells"),
     ],
 )
 def test_a_bad_file_is_explained_and_the_old_portfolio_stays(load, cli, text, encoding, message):

@@ -111,7 +111,12 @@ def test_a_stray_per_share_fact_changes_nothing(market, company, metric, period,
 
 
 @pytest.mark.parametrize(
-    "asked", [("F", "total_debt", "FY2019"), ("V", "dividends_per_share", "FY2025")]
+    "asked",
+    [
+        ("F", "total_debt", "FY2019"),
+        ("V", "dividends_per_share", "FY2025"),
+        ("ONTO", "public_float", "FY2025"),
+    ],
 )
 def test_a_fragment_is_not_given_as_the_whole(market, asked):
     assert "does not fit" in one(market, *asked).reason

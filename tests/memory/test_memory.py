@@ -35,6 +35,8 @@ def test_follow_ups_inherit_what_they_leave_out(shown):
     assert ask("What about Sandlewick?") == {"SNDL net_margin FY2024"}
     assert ask("And in 2025?") == {"SNDL net_margin FY2025"}
     assert ask("Compare it with Fizzwick") == {"SNDL net_margin FY2025", "FZWK net_margin FY2025"}
+    assert ask("And the year before?") == {"SNDL net_margin FY2024", "FZWK net_margin FY2024"}
+    assert ask("Which of those have net margin over 6%?") == {"FZWK net_margin FY2025"}
     assert shown("And its net margin?", "--thread", "another") == set()
 
 
@@ -71,6 +73,11 @@ def test_the_note_of_preferences_shapes_answers_too(shown):
 def test_only_statements_are_taken_for_preferences():
     assert split_preferences("I prefer ROE. How is Acme?") == (["I prefer ROE"], "How is Acme?")
     assert split_preferences("Remember what Acme earned?") == ([], "Remember what Acme earned?")
+    assert split_preferences("I prefer U.S. banks, so compare A and B.") == (
+        ["I prefer U.S. banks"],
+        "compare A and B.",
+    )
+    assert read_tastes(["I sold Acme 2 years ago", "I prefer five years of history"]).years == 5
     assert read_tastes(["I prefer ROE over EPS", "Never show EBITDA"]).metrics == (
         "return_on_equity",
     )

@@ -57,6 +57,14 @@ def filed_values(shared, question):
     return values
 
 
+def unfiled_amounts(report, filed):
+    """The amounts in a report's answer and tables that are none of the filed values."""
+    scales = {"million": 1, "M": 1, "billion": 1e3, "": 1e-6}
+    amounts = re.findall(r"\$([\d,]+(?:\.\d+)?) ?(million|billion|M)?", report)
+    millions = [float(number.replace(",", "")) * scales[scale] for number, scale in amounts]
+    return [m for m in millions if not any(m == pytest.approx(v, rel=0.005) for v in filed)]
+
+
 @pytest.mark.parametrize("question", QUESTIONS)
 def test_no_false_figure_reaches_a_report(sec_home, shared, cli, tmp_path, question):
     (tmp_path / "config").mkdir()
@@ -69,9 +77,5 @@ def test_no_false_figure_reaches_a_report(sec_home, shared, cli, tmp_path, quest
     result = cli("ask", question, "--offline", "--json").json
     print(f"\n{result['report']}\n{result['usage']}")
 
-    answer = re.split(r"\n(\*\*|\||## )", result["report"])[0]
-    filed = filed_values(shared, question)
-    for number, scale in re.findall(r"\$([\d,]+(?:\.\d+)?) ?(million|billion)?", answer):
-        millions = float(number.replace(",", "")) * {"million": 1, "billion": 1e3, "": 1e-6}[scale]
-        assert any(millions == pytest.approx(value, rel=0.005) for value in filed), number
+    assert unfiled_amounts(result["report"], filed_values(shared, question)) == []
     assert result["usage"]["model_calls"] > 0

@@ -58,6 +58,16 @@ def test_a_corrupt_file_is_named_kept_as_it_was_and_tried_again(sec_of, cli):
     assert matches(cli(*SCREEN)) == ["ONE", "TWO"]
 
 
+def test_a_sync_repairs_what_an_import_of_older_files_replaced(sec_of, cli, tmp_path):
+    sec_of(ONE, TWO)
+    cli("data", "sync")
+    (older := tmp_path / ONE.file).write_bytes(Filer(1, "ONE", growth=0).facts())
+    cli("data", "import", older)
+    assert matches(cli(*SCREEN)) == []
+    assert cli("data", "sync", "--json").json["loaded"] == {"company facts": 1}
+    assert matches(cli(*SCREEN)) == ["ONE"]
+
+
 def test_a_sync_needs_a_contact_and_the_network(sec_of, cli):
     assert "SEC_USER_AGENT" in cli("data", "sync").err
     server = sec_of(ONE)

@@ -29,17 +29,20 @@ def import_(
 ) -> None:
     """Load SEC responses, plain or gzipped, so that questions need no network."""
     from finance_crew.market.importing import ImportReport, files_at, import_files
+    from finance_crew.market.sync import Sync
     from finance_crew.market.table import MarketTable
     from finance_crew.market.workers import collect_rarely
     from finance_crew.settings import Settings
 
     collect_rarely()
     settings, report, count = Settings.load(offline=offline), ImportReport(), 0
+    started = time.time()
     with showing_progress() as progress:
         for names, batch in import_files(settings, files_at(path)):
             report.add(batch)
             progress(f"Importing: {(count := count + len(names)):,} files read")
         if report.loaded:
+            Sync(settings, progress).distrust_since(started)
             MarketTable(settings).refresh(progress)
     for name, reason in report.damaged.items():
         typer.echo(f"Skipped {name}: {reason}. Download it again.", err=True)

@@ -21,7 +21,7 @@ _ALIKE: dict[str, Callable[[Decimal, Decimal], Decimal]] = {
     "min": min,
     "max": max,
 }
-_TESTS: dict[str, Callable[[Decimal, Decimal], bool]] = {
+TESTS: dict[str, Callable[[Decimal, Decimal], bool]] = {
     "<": operator.lt,
     "<=": operator.le,
     ">": operator.gt,
@@ -175,8 +175,8 @@ class _Evaluation:
             left, right = _priced(left, right), _priced(right, left)
             if left.unit != right.unit:
                 raise Meaningless(f"{left.unit} and {right.unit} cannot be added or compared")
-        if function in _TESTS:
-            holds = _TESTS[function](left.amount, right.amount)
+        if function in TESTS:
+            holds = TESTS[function](left.amount, right.amount)
             return _joined(Decimal(holds), None, False, left, right)
         amount = _ALIKE[function](left.amount, right.amount)
         result = _joined(

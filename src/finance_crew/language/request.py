@@ -1,7 +1,7 @@
 """A whole question, read into what to look up. What cannot be read is kept, to be named."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from finance_crew.errors import NoData, Unavailable
@@ -19,12 +19,12 @@ from finance_crew.language.measures import (
     read_measures,
 )
 from finance_crew.language.timeframes import read_timeframes, without_periods
-from finance_crew.language.words import READ, Mention, blanked, is_ordinary, is_plain
+from finance_crew.language.words import READ, SENTENCE, Mention, blanked, is_ordinary, is_plain
+from finance_crew.market.books import Books
 from finance_crew.market.directory import Company
 from finance_crew.market.market import Market
 from finance_crew.market.sectors import find_sector
 
-_SENTENCE = re.compile(r"\S.*?(?:(?<!\b[A-Z])(?<!\bvs)(?<!Inc)(?<!Co)(?<!Corp)\.(?=\s|$)|[?!\n]|$)")
 _ASKS = re.compile(
     r"(?i)\?$|^(please |now |also |and )*(what|which|who|how|is|are|was|were|do|does|did|has|have"
     r"|can|could|compare|show|list|rank|tell|find|get|add|give me|look|i (want|need|would|'d)"
@@ -61,7 +61,10 @@ class Request:
     segment_phrases: list[str] = field(default_factory=list)
     tools: list[str] = field(default_factory=list)
     conditions: list[str] = field(default_factory=list)
-    sector: str | None = None
+    sectors: list[str] = field(default_factory=list)
+    industry: str | None = None
+    #: The companies that a follow-up's screen is confined to.
+    among: list[str] = field(default_factory=list)
     #: The sentences that are answered in words, each with where to look for them.
     reading: list[tuple[str, str]] = field(default_factory=list)
     order: Literal["highest", "lowest"] = "highest"
@@ -85,8 +88,8 @@ def read_request(question: str, market: Market, before: Context | None = None) -
     found = [mention for mention in named if isinstance(mention.value, Company)]
     text = blanked(question, *found, fill=READ)
     text = blanked(text, *_ASIDE.finditer(text))
-    many = topics.STOCKS.search(text) or topics.PORTFOLIO.search(text)
-    if not found and many and (request := _screen(text)):
+    many = topics.STOCKS.search(text) or topics.PORTFOLIO.search(text) or before
+    if not found and many and (request := _screen(text, before)):
         return request
     subjects = [m for m in named if m in found or is_a_subject(question, m, found)]
     return _Reader(
@@ -94,18 +97,27 @@ def read_request(question: str, market: Market, before: Context | None = None) -
     ).request()
 
 
-def _screen(text: str) -> Request | None:
-    conditions = read_conditions(text)
+def _screen(text: str, before: Context | None) -> Request | None:
+    if not (conditions := read_conditions(text)):
+        return None
+    rest = blanked(text, *conditions, *topics.PORTFOLIO.finditer(text))
+    # Without these words it would be another screen, perhaps the opposite one.
+    if beyond := topics.BEYOND_SCREENS.search(rest):
+        return Request(not_understood=[f"{beyond[0]}, in a screen"])
     request = Request(conditions=[condition.value for condition in conditions])
     request.portfolio = bool(topics.PORTFOLIO.search(text))
-    rest = blanked(text, *conditions, *topics.PORTFOLIO.finditer(text))
-    if sector := find_sector(rest):
-        request.sector = sector[0].lower()
+    request.among = before.companies if before and topics.REFERS_BACK.search(rest) else []
+    while sector := find_sector(rest):
+        request.sectors.append(sector[0].lower())
         rest = blanked(rest, sector)
+    kind = re.search(r"(?i)\b([a-z]+) (?:stocks|companies)", rest)
+    if kind and not is_plain(kind[1]) and not request.sectors:
+        request.industry = kind[1].lower()
+        rest = blanked(rest, kind)
     left = re.findall(r"[\w$%.]*[\w%]", topics.STOCKS.sub("", rest))
     if left := [word for word in left if not is_plain(word) and word.lower() != "sector"]:
         request.not_understood.append(" ".join(left))
-    return request if conditions else None
+    return request
 
 
 def _refers_back(text: str) -> bool:
@@ -118,6 +130,13 @@ def _is_elliptical(rest: str) -> bool:
     """ "And Ford?" and "What about 2022?" ask again what was asked before."""
     topical = topics.PEERS.search(rest) or re.search(r"(?i)\b(doing|tell|overview)\b", rest)
     return not (topical or broad_theme(rest)) and all(map(is_plain, re.findall("[A-Za-z]+", rest)))
+
+
+def _one_earlier(timeframe: Timeframe, books: list[Books]) -> Timeframe:
+    if not (timeframe.last or books):
+        return timeframe
+    last = timeframe.last or books[0].statements.latest(timeframe.kind)
+    return replace(timeframe, last=last.back(1))
 
 
 def _is_dated(request: Request) -> bool:
@@ -140,11 +159,11 @@ class _Reader:
         companies = {m.value.id: m.value for m in named if isinstance(m.value, Company)}
         unresolved = [m.value for m in named if isinstance(m.value, Unavailable)]
         self._request = Request(list(companies.values()), unresolved)
-        self._request.portfolio = bool(topics.PORTFOLIO.search(text)) and not companies
+        self._request.portfolio = bool(topics.PORTFOLIO.search(text))
         self._before = None if self._request.portfolio else before
         if self._before and (not named or _refers_back(text)):
             self._inherit_companies(self._before.companies)
-        sentences = list(_SENTENCE.finditer(text))
+        sentences = list(SENTENCE.finditer(text))
         self._definitions = [
             s for s in sentences if _DEFINES.search(s[0]) and not _ASKS.search(s[0])
         ]
@@ -159,9 +178,14 @@ class _Reader:
         for sentence in self._sentences:
             where = [name for name, words in topics.READING.items() if words.search(sentence[0])]
             request.reading += [(name, self._as_typed(sentence)) for name in where[:1]]
+        if request.reading and request.reading == [
+            ("documents", self._as_typed(s)) for s in self._sentences
+        ]:
+            request.unresolved = []
+            return request  # In "my price target for Nike", no figure of Nike's is asked for.
         try:
             self._read_figures()
-        except NoData as unreadable:
+        except Unavailable as unreadable:
             request.not_understood.append(str(unreadable))
         settled = bool(request.not_understood or request.unresolved)
         if not (self._sentences or settled):
@@ -200,6 +224,8 @@ class _Reader:
             themed, operation = self._general_metrics(measures.rest), None
         if before and before.timeframes and not _is_dated(request) and "latest" not in self._asked:
             request.timeframes = [Timeframe.parse(text) for text in before.timeframes]
+        if before and topics.PERIOD_BEFORE.search(self._asked):
+            request.timeframes = [_one_earlier(own, books) for own in request.timeframes]
         request.metrics, request.operation = named + themed, operation
         for timeframe in request.timeframes:
             request.lookups += lookups(named, timeframe, operation, required=True)

@@ -30,13 +30,16 @@ TOOLS = {
 }
 #: What is answered in words, by where they are found.
 READING = {
+    "documents": words(
+        r"my (own )?(notes?|documents?|files?|memos?|thesis|research|preferences|rating|view)",
+        r"my (price )?targets?",
+    ),
     "news": words(r"news|headlines?|announc\w+|launch\w*"),
     "website": words(r"web ?sites?|home ?page|marketing(?! (spend|expense|cost))|promot\w+"),
     "filings": words(
         r"why|drove|driv(es|ing|en|ers?)|risks?|strateg\w+|lawsuits?|legal|litigation|customers",
         r"acquisitions|management|(says?|said|discuss\w*|disclos\w+) (about|in)|cyclical\w*",
     ),
-    "documents": words(r"my (own )?(notes?|documents?|files?|memos?|thesis|research|preferences)"),
     "web": words(r"ceo|saying|outlook|guidance|analysts (say|think)|search the web"),
 }
 OVERVIEW = words(
@@ -50,10 +53,15 @@ NON_GAAP = words(
     r"normali[sz]ed|same[ -]store|like[ -]for[ -]like",
 )
 PORTFOLIO = words(
-    r"my (portfolio|holdings|stocks|positions|investments)|(stocks|companies) i (own|hold)"
+    r"my (portfolio|holdings|stocks|positions|investments)|(stocks|companies|do) i (own|hold)"
 )
 #: In a follow-up, these keep the companies of the question before.
-REFERS_BACK = words(r"it|its|they|them|their|those|these|that company|add|also|too")
+REFERS_BACK = words(r"it|its|they|them|their|those|these|that|add|also|too")
+PERIOD_BEFORE = words(r"(year|quarter) (before|earlier)|(previous|prior) (year|quarter)")
+#: A screen tests the latest fiscal year of the sectors that it names, and no more.
+BEYOND_SCREENS = words(
+    r"non-\w+|exclud\w+|except|outside|other than|not|quarter\w*|years|ttm|(fy ?)?(19|20)\d\d"
+)
 STOCKS = words(r"stocks|companies|names|firms|screen")
 SUPERLATIVE = words(r"(high|low|bigg|larg|small|great)est|best|worst|peak|most(?! recent)|least")
 _DOWNWARD = words(r"loss(es)?|los[et]|drop\w*|declin\w+|decreas\w+|fall|fell|shr[aiu]nk")

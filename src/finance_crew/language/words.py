@@ -12,6 +12,7 @@ _LISTS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="u
 _PLAIN = frozenset(_LISTS["plain"].split())
 _ORDINARY = _PLAIN | frozenset(_LISTS["other"].split())
 INITIALS = frozenset(_LISTS["initials"].split())
+SENTENCE = re.compile(r"\S.*?(?:(?<!\b[A-Z])(?<!\bvs)(?<!Inc)(?<!Co)(?<!Corp)\.(?=\s|$)|[?!\n]|$)")
 #: Stands in for each letter of a company, a period or a metric that has already been read.
 READ = "\0"
 

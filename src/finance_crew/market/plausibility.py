@@ -62,6 +62,12 @@ def _dividend(figure: Figure, period: Period, other: Lookup) -> Figure | None:
     return figure if figure.value * 2 > paid else None
 
 
+def _public_float(figure: Figure, period: Period, other: Lookup) -> Figure | None:
+    """Covers are sometimes tagged a thousand times too large."""
+    size = max(other("total_assets", period), other("revenue", period))
+    return None if figure.value > max(size * 200, 10**10) else figure
+
+
 def _expense(figure: Figure, period: Period, other: Lookup) -> Figure:
     if figure.value > 0:
         return figure
@@ -83,4 +89,5 @@ CHECKS: dict[str, Callable[[Figure, Period, Lookup], Figure | None]] = {
     "long_term_debt": _debt,
     "dividends_per_share": _dividend,
     "interest_expense": _expense,
+    "public_float": _public_float,
 }

@@ -3,12 +3,14 @@
 import csv
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
 from pathlib import Path
 from typing import NamedTuple
+
+from charset_normalizer import from_bytes
 
 from finance_crew.errors import UsageError
 from finance_crew.market.names import ticker_key
@@ -16,6 +18,7 @@ from finance_crew.market.portfolio import Holding
 
 MAX_BYTES = 2_000_000
 MAX_HOLDINGS = 500
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 #: Headings without their spaces and punctuation, the likeliest first.
 TICKER_HEADINGS = (
     "ticker symbol tickersymbol stocksymbol tickers symbols symbolcusip instrument code stock"
@@ -35,6 +38,12 @@ class Row(NamedTuple):
         return self.cells[column] if column is not None and column < len(self.cells) else ""
 
 
+class Entry(NamedTuple):
+    line: int
+    security: str
+    quantity: str
+
+
 @dataclass
 class Export:
     holdings: list[Holding] = field(default_factory=list)
@@ -44,42 +53,54 @@ class Export:
 
 def read_export(path: Path) -> Export:
     """Lots of one ticker are added up. A quantity that could be read two ways is refused."""
-    rows, delimiter, tickers, quantities = _table(path)
+    rows, delimiter = _table(path)
     export = Export()
-    lots: dict[str, list[Row]] = {}
-    for row in rows:
-        text = row.cell(tickers)
-        ticker = _ticker(text)
-        if ticker and not NOT_HOLDINGS.match(text) and _heading(text) not in TICKER_HEADINGS:
-            lots.setdefault(ticker, []).append(row)
-        elif text:
-            export.skipped[row.line] = text[:60]
+    lots: dict[str, list[Entry]] = {}
+    for entry in _entries(rows, path):
+        ticker = _ticker(entry.security)
+        if ticker and not NOT_HOLDINGS.match(entry.security):
+            lots.setdefault(ticker, []).append(entry)
+        elif entry.security:
+            export.skipped[entry.line] = entry.security[:60]
     if not 0 < len(lots) <= MAX_HOLDINGS:
         raise UsageError(f"{path} has {len(lots)} tickers. A portfolio has 1 to {MAX_HOLDINGS}.")
-    point = _decimal_point(
-        [row.cell(quantities) for own in lots.values() for row in own], delimiter
-    )
+    point = _decimal_point([entry.quantity for own in lots.values() for entry in own], delimiter)
     for ticker, own in lots.items():
-        amounts = [_quantity(row.cell(quantities), point, f"{path}:{row.line}") for row in own]
+        amounts = [_quantity(entry.quantity, point, f"{path}:{entry.line}") for entry in own]
         known = [amount for amount in amounts if amount is not None]
         total = sum(known, Decimal(0)) if len(known) == len(amounts) else None
         export.holdings.append(Holding(ticker, total, path.absolute(), date.today()))
     return export
 
 
-def _table(path: Path) -> tuple[list[Row], str, int, int | None]:
-    """The rows below the header, the delimiter, and the columns of tickers and quantities."""
+def _table(path: Path) -> tuple[list[Row], str]:
+    """The rows from the first header on, and the delimiter."""
     tables = {delimiter: _rows(path, delimiter) for delimiter in ",;\t|"}
     for delimiter, rows in tables.items():
         for index, row in enumerate(rows):
-            headings = [_heading(cell) for cell in row.cells]
-            if (tickers := _column(headings, TICKER_HEADINGS)) is not None:
-                return rows[index + 1 :], delimiter, tickers, _column(headings, QUANTITY_HEADINGS)
+            if _column(row, TICKER_HEADINGS) is not None:
+                return rows[index:], delimiter
     for delimiter, rows in tables.items():
         # With no header, only a bare list is safe to read: a ticker, and perhaps a quantity.
         if rows and all(_ticker(r.cell(0)) and not any(r.cells[2:]) for r in rows):
-            return rows, delimiter, 0, 1
+            return [Row(0, ["ticker", "quantity"]), *rows], delimiter
     raise UsageError(f'{path} has no column of tickers. Head one "Ticker", and another "Quantity".')
+
+
+def _entries(rows: Sequence[Row], path: Path) -> Iterator[Entry]:
+    """An export of several accounts has a header for each, and their columns can differ."""
+    header = rows[0]
+    for row in rows[1:]:
+        if _column(row, TICKER_HEADINGS[:3]) is not None:
+            header = row
+            continue
+        security = row.cell(_column(header, TICKER_HEADINGS))
+        if _ticker(security) and any(row.cells[len(header.cells) :]):
+            raise UsageError(
+                f"{path}:{row.line}: it has more cells than the header. Put quotes around a "
+                "number that has a comma in it."
+            )
+        yield Entry(row.line, security, row.cell(_column(header, QUANTITY_HEADINGS)))
 
 
 def _rows(path: Path, delimiter: str) -> list[Row]:
@@ -88,11 +109,12 @@ def _rows(path: Path, delimiter: str) -> list[Row]:
             raise UsageError(
                 f"{path} is larger than {MAX_BYTES:,} bytes. Export only the holdings."
             )
-        # Only tickers and digits are read, and every 8-bit encoding writes those alike.
-        text = path.read_text(encoding="utf-8-sig", errors="replace")
-        if "\0" in text:
-            raise UsageError(f'{path} is not UTF-8 text. Save it as "CSV UTF-8".')
-        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+        decoded = from_bytes(path.read_bytes(), threshold=1, cp_isolation=ENCODINGS).best()
+        if decoded is None or "\0" in (text := str(decoded)):
+            raise UsageError(f'{path} is not text. Save it as "CSV UTF-8".')
+        reader = csv.reader(
+            io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True
+        )
         rows = [Row(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
     except OSError as error:
         raise UsageError(f"{path}: {error.strerror}. Give the path of a CSV file.") from None
@@ -102,15 +124,12 @@ def _rows(path: Path, delimiter: str) -> list[Row]:
 
 
 def _ticker(cell: str) -> str | None:
-    """Also as Google Sheets and Bloomberg write one: `NYSE:F`, `F US Equity`."""
-    return ticker_key(cell.rpartition(":")[2].removesuffix(" US Equity"))
+    """Also `NYSE:F` and `F US Equity`. Not `TSE:T`, which is some other company than `T`."""
+    return ticker_key(re.sub(r"(?i)^(nyse|nasdaq|amex|otc)\w*: ?| US Equity$", "", cell))
 
 
-def _heading(cell: str) -> str:
-    return re.sub(r'[\s_/().#"-]', "", cell.lower())
-
-
-def _column(headings: Sequence[str], names: Sequence[str]) -> int | None:
+def _column(row: Row, names: Sequence[str]) -> int | None:
+    headings = [re.sub(r'[\s_/().#"-]', "", cell.lower()) for cell in row.cells]
     return next((headings.index(name) for name in names if name in headings), None)
 
 

@@ -14,6 +14,7 @@ from filelock import FileLock, Timeout
 from finance_crew.database import Database
 from finance_crew.errors import FinanceCrewError, SourceFailure, UsageError
 from finance_crew.market.importing import File, ImportReport, import_files
+from finance_crew.market.sweep import FactsCache
 from finance_crew.market.table import MarketTable
 from finance_crew.settings import Settings
 from finance_crew.sources import bulk
@@ -57,6 +58,9 @@ class Sync:
         if not self.possible:
             raise UsageError('The SEC asks who you are. Set SEC_USER_AGENT="Name you@example.com".')
         with self._alone(), httpx.Client() as client, ExitStack() as open_archives:
+            if not FactsCache(self._settings.home).stored_times():  # The store was moved aside.
+                self._database.query("DELETE FROM members")
+                self._database.query("DELETE FROM archives")
             remote = partial(BulkFile, self._settings, client)
             facts, profiles = remote(bulk.FACTS), remote(bulk.SUBMISSIONS)
             archive, changed = self._changes(facts, None, open_archives)
@@ -72,6 +76,15 @@ class Sync:
             self._import(facts, archive, changed)
             MarketTable(self._settings).refresh(self._progress)
         return self._report
+
+    def distrust_since(self, moment: float) -> None:
+        """Have the next sync fetch again the facts that an import has stored since then."""
+        stored = FactsCache(self._settings.home).stored_times()
+        sql = "UPDATE members SET checksum = -1 WHERE archive = 'companyfacts.zip' AND name = ?"
+        with self._database.transaction():
+            for cik in (cik for cik, when in stored.items() if when >= moment):
+                self._database.query(sql, f"CIK{cik:010d}.json")
+            self._database.query("UPDATE archives SET version = '' WHERE name = 'companyfacts.zip'")
 
     def _tickers(self, file: BulkFile) -> None:
         file.look()

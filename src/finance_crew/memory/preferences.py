@@ -6,13 +6,17 @@ from dataclasses import dataclass
 
 from finance_crew.language.measures import read_measures
 from finance_crew.language.timeframes import read_count
+from finance_crew.language.words import SENTENCE
 
 _STATED = re.compile(
-    r"(?:^|(?<=[.?!] ))(?:(?:please )?remember(?: that|:|,)? (?P<told>[^?]+?)"
-    r"|(?P<whole>(?:from now on|in future|i prefer|i (?:always|only|mostly) (?:want|care)"
-    r"|i care about|always (?:show|include|give|add))\b[^?]+?))(?:[.!](?= |$)|$)",
-    re.IGNORECASE,
+    r"(?i)(?:please )?remember(?: that|:|,)? (?!what|how|which|when)"
+    r"|(?=(?:from now on|in future|i prefer|i (?:always|only|mostly) (?:want|care)|i care about"
+    r"|always (?:show|include|give|add))\b)"
 )
+#: Where a preference ends and a request begins within one sentence.
+_THEN = re.compile(r"(?i)[,;] (?:(?:so|now|and) |(?=what|how|which|compare|tell))")
+#: "Five years of history" is a wish about reports, and "I sold it two years ago" is not.
+_HISTORY = re.compile(r"(?i)\b(years? (of|trend|history|view)|(show|see|give|last|past)\b.*years)")
 _NEGATED = re.compile(r"(?i)(\b(not|never|no|ignore|skip|hate|than|over|without)\b|n't)(?! time).*")
 
 
@@ -28,8 +32,16 @@ class Tastes:
 
 def split_preferences(text: str) -> tuple[list[str], str]:
     """The preferences that a message states, and the question that is left."""
-    stated = [match["told"] or match["whole"] for match in _STATED.finditer(text)]
-    return stated, " ".join(_STATED.sub("", text).split())
+    stated, rest = [], []
+    for sentence in SENTENCE.findall(text):
+        opening = _STATED.match(sentence)
+        preference, *request = _THEN.split(sentence[opening.end() if opening else 0 :], maxsplit=1)
+        if opening and not preference.endswith("?"):
+            stated.append(preference.rstrip(".!"))
+            rest += request
+        else:
+            rest.append(sentence)
+    return stated, " ".join(rest) if stated else text
 
 
 def read_tastes(preferences: Iterable[str]) -> Tastes:
@@ -38,7 +50,7 @@ def read_tastes(preferences: Iterable[str]) -> Tastes:
     years, sources = 0, []
     for text in preferences:
         liked = _NEGATED.sub("", text)
-        measures, count = read_measures(liked), read_count(liked) * ("quarter" not in liked)
+        measures, count = read_measures(liked), read_count(liked) if _HISTORY.search(liked) else 0
         named = [*measures.named, *measures.themed, *(metric for metric, _ in measures.narrowed)]
         if named or count:
             metrics += named

@@ -7,7 +7,7 @@ from filelock import FileLock
 
 from finance_crew.documents.embedding import Embedder
 from finance_crew.documents.vectors import Excerpt, Vectors
-from finance_crew.memory.store import Memory
+from finance_crew.memory.store import EMBEDDINGS, Memory
 
 MAX_PREFERENCES = 8
 MAX_OTHERS = 3
@@ -42,8 +42,8 @@ def _similarities(
     memories: list[Memory], question: str, home: Path, embed: Embedder
 ) -> list[float]:
     excerpts = [Excerpt("memory", 0, f"{memory.question} {memory.text}") for memory in memories]
-    vectors = Vectors(home / "memory")
-    with FileLock(home / "memory-vectors.lock"):
+    vectors = Vectors(home / EMBEDDINGS / "chroma")
+    with FileLock(home / f"{EMBEDDINGS}.lock"):
         try:
             stored = vectors.of(excerpts, embed)
         finally:

@@ -1,11 +1,14 @@
 """The memories themselves, in SQLite. Chroma holds their embeddings and none of their words."""
 
 import json
+import shutil
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from datetime import date
 from pathlib import Path
 from typing import Any, Literal
+
+from filelock import FileLock
 
 from finance_crew.database import Database
 from finance_crew.errors import UsageError
@@ -14,6 +17,8 @@ from finance_crew.settings import redact
 
 Kind = Literal["preference", "feedback", "finding"]
 MAX_TEXT = 500
+#: The folder of the embeddings, which are made again whenever they are missing.
+EMBEDDINGS = "memory-embeddings"
 
 MIGRATIONS = [
     """
@@ -50,6 +55,7 @@ class Memory:
 
 class MemoryStore:
     def __init__(self, home: Path) -> None:
+        self._home = home
         self._database = Database(home / "memory.db", MIGRATIONS)
         self._database.query("PRAGMA secure_delete = ON")
 
@@ -91,11 +97,13 @@ class MemoryStore:
         with self._database.transaction():
             for memory in memories:
                 self._database.query("DELETE FROM memories WHERE id = ?", memory.id)
+        self._drop_embeddings()
 
     def forget_everything(self) -> None:
         with self._database.transaction():
             self._database.query("DELETE FROM memories")
             self._database.query("DELETE FROM turns")
+        self._drop_embeddings()
 
     def add_turn(self, thread: str, question: str, context: Context) -> None:
         stored = json.dumps(asdict(context))
@@ -107,3 +115,7 @@ class MemoryStore:
         return [
             (q, Context(**json.loads(stored))) for q, stored in self._database.query(sql, thread)
         ]
+
+    def _drop_embeddings(self) -> None:
+        with FileLock(self._home / f"{EMBEDDINGS}.lock"):
+            shutil.rmtree(self._home / EMBEDDINGS, ignore_errors=True)

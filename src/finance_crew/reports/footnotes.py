@@ -55,17 +55,20 @@ def caveats(figures: Sequence[Figure], sources: Sources) -> list[str]:
 
 
 def gap_lines(gaps: Iterable[Gap]) -> list[str]:
-    """One line for each company and reason."""
+    """One line for each reason, with all that it applies to."""
     groups: dict[tuple[str | None, str], list[Gap]] = {}
     for gap in gaps:
         groups.setdefault((gap.company, gap.reason), []).append(gap)
-    lines = []
+    companies: dict[tuple[str, str], list[str]] = {}
     for (company, reason), same in groups.items():
         metrics = _joined(label(gap.metric) for gap in same if gap.metric)
         periods = _joined(gap.period for gap in same if gap.period)
-        subject = " ".join(filter(None, [company, metrics, periods and f"({periods})"]))
-        lines.append(f"{subject}{': ' * bool(subject)}{reason.rstrip('.')}.")
-    return lines
+        what = f"{metrics} ({periods})" if periods else metrics
+        companies.setdefault((what, reason.rstrip(".")), []).extend(filter(None, [company]))
+    subjects = {key: f"{_joined(ids)} {key[0].strip()}".strip() for key, ids in companies.items()}
+    return [
+        f"{subject}: {why}." if subject else f"{why}." for (_, why), subject in subjects.items()
+    ]
 
 
 def _notes(figure: Figure, sources: Sources) -> Iterable[str]:

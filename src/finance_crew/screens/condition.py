@@ -1,6 +1,5 @@
 """A screen's condition: comparisons that hold, fail, or cannot be judged."""
 
-import operator
 import re
 from collections.abc import Callable, Iterator
 from datetime import date
@@ -10,7 +9,7 @@ from typing import NamedTuple, NoReturn
 
 from finance_crew.errors import Meaningless, NoData, UsageError
 from finance_crew.finance.catalogue import METRICS, label, needs_price, read_metric
-from finance_crew.finance.evaluation import evaluate
+from finance_crew.finance.evaluation import TESTS, evaluate
 from finance_crew.finance.formula import Call, Node, names, parse
 from finance_crew.finance.periods import Period
 from finance_crew.finance.units import DIMENSIONLESS, currency_of
@@ -18,14 +17,6 @@ from finance_crew.market.table import Cell
 
 #: The currency of an amount that is written without one.
 DOLLARS = "USD"
-TESTS = {
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-    "==": operator.eq,
-    "!=": operator.ne,
-}
 MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _currency = cache(currency_of)
 

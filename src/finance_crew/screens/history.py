@@ -47,6 +47,7 @@ class History:
         self._database = Database(home / "screens.db", MIGRATIONS)
         self._as_of = as_of and str(as_of)
         # A look at the past must not become the baseline for today.
+        self._same_source = True
         self._series = (screen.name or screen.fingerprint) + " (as of)" * bool(as_of)
 
     def record(self, result: Screening, announcing: bool = False) -> Changes:
@@ -59,7 +60,8 @@ class History:
                 self._series,
             )
             since, old_basis, members = last[0] if last else (None, basis, "{}")
-            changes = _compare(json.loads(members), result)
+            self._same_source = old_basis.partition(" ")[2] == result.source
+            changes = _compare(json.loads(members), result, self._same_source)
             changes.since, changes.redefined = since, old_basis != basis
             self._add(result.status, result.summary(), basis, json.dumps(changes.members))
             if announcing:
@@ -74,7 +76,7 @@ class History:
         """What has changed since the last notification that arrived."""
         sql = "SELECT members FROM announced WHERE series = ?"
         [(members,)] = self._database.query(sql, self._series)
-        return _compare(json.loads(members), result)
+        return _compare(json.loads(members), result, self._same_source)
 
     def mark_announced(self, changes: Changes) -> None:
         row = (self._series, json.dumps(changes.members))
@@ -93,7 +95,7 @@ class History:
         self._database.query("INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", *row)
 
 
-def _compare(before: Members, result: Screening) -> Changes:
+def _compare(before: Members, result: Screening, same_source: bool) -> Changes:
     matches = [verdict.company for verdict in result.matching]
     members = {_key(company): company.id for company in matches}
     # By ticker too: a company that FMP alone knew gets its CIK with the SEC's ticker list.
@@ -103,6 +105,8 @@ def _compare(before: Members, result: Screening) -> Changes:
     if result.status != "complete":
         return Changes(entered=entered, members=absent | members)
     unjudged = {_key(verdict.company) for verdict in result.verdicts if verdict.matches is None}
+    if not same_source:  # It may simply not have them.
+        unjudged |= absent.keys() - {_key(verdict.company) for verdict in result.verdicts}
     kept = {key: id for key, id in absent.items() if key in unjudged}
     left = [id for key, id in absent.items() if key not in kept]
     return Changes(None, entered, left, list(kept.values()), members=kept | members)

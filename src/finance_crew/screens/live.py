@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import replace
 from datetime import date, timedelta
 from decimal import Decimal
 
@@ -82,7 +83,9 @@ class LiveScreen:
                 company = self._market.companies.resolve(name)
                 companies[company.id] = company
             except Unavailable as error:
-                self._result.problems.append(Gap.of(error, name))
+                # A portfolio's funds and bonds are no companies, and never will be.
+                held = name not in self._screen.watchlist and error.kind == "unknown"
+                self._result.problems.append(replace(Gap.of(error, name), incidental=held))
         return self._run([company for company in companies.values() if self._admits(company)])
 
     def _watched(self) -> Iterator[str]:
@@ -105,16 +108,16 @@ class LiveScreen:
             pool.shutdown(cancel_futures=True)
         result.verdicts += [verdicts[c.id] for c in companies if c.id in verdicts]
         result.remaining = len(companies) - len(verdicts)
-        if result.remaining:
-            why = self._fmp and self._fmp.outage
-            reason = (
-                f"{result.remaining:,} of {len(companies):,} companies remain untested, and the "
-                f"next run continues with them. {why or 'A source failed.'}"
-            )
+        untested = f"{result.remaining:,} of {len(companies):,} companies remain untested"
+        if result.remaining and self._fmp and self._fmp.outage:
+            reason = f"{untested}, and the next run continues with them. {self._fmp.outage}"
             result.problems.append(Gap(None, None, None, reason))
         else:
+            # A company that always fails must not hold the others at an old run's figures.
             self._database.query("DELETE FROM verdicts WHERE screen = ?", self._key)
             result.problems += self._market.failures()
+            if result.remaining:
+                result.problems.append(Gap(None, None, None, f"{untested}. A source failed."))
         result.notes += self._market.notices()[:THREADS]
         return result
 

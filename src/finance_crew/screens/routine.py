@@ -63,15 +63,15 @@ class Routine:
     @contextmanager
     def guarded(self) -> Iterator[None]:
         """Around everything that can fail, screens.yaml included: nobody may be watching."""
-        with self._alone() if self._scheduled else nullcontext():
-            try:
+        try:
+            with self._alone() if self._scheduled else nullcontext():
                 yield
-            except FinanceCrewError as error:
-                error.args = (" ".join([str(error), *self._tell("failed", str(error))]),)
-                raise
-            except Exception as error:
-                self._tell("failed", f"An unexpected {type(error).__name__}. See cron.log.")
-                raise
+        except FinanceCrewError as error:
+            error.args = (" ".join([str(error), *self._tell("failed", str(error))]),)
+            raise
+        except Exception as error:
+            self._tell("failed", f"An unexpected {type(error).__name__}. See cron.log.")
+            raise
 
     def run(self, screen: Screen, as_of: date | None, progress: Progress) -> Outcome:
         history = History(self._settings.home, screen, as_of)

@@ -14,7 +14,7 @@ from dotenv import dotenv_values
 
 from finance_crew.errors import FinanceCrewError, UsageError
 from finance_crew.screens.definition import Screen
-from finance_crew.settings import SECRET_NAME, Settings
+from finance_crew.settings import Settings
 
 SHORTHANDS = ("@hourly", "@daily", "@midnight", "@weekly", "@monthly", "@yearly", "@annually")
 #: Debian's cron takes no longer command.
@@ -80,10 +80,11 @@ class Crontab:
         saved = dotenv_values(self._project / ".env", encoding="utf-8-sig", interpolate=False)
         return sorted(
             name
-            for name in os.environ.keys() - {*map(str.upper, saved), *_CARRIED}
+            for name in os.environ.keys()
+            - {*(key.upper() for key in saved if saved[key]), *_CARRIED}
             if name.startswith(("FINANCE_CREW_", "FMP_", "SEC_", "OPENAI_"))
             or name == "MODEL"
-            or (SECRET_NAME.search(name) and name.startswith(("SERPER_", "TAVILY_")))
+            or name.endswith("_API_KEY")
         )
 
     def _command(self, name: str) -> str:

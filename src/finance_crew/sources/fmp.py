@@ -36,6 +36,10 @@ class PlanRefusal(NoData):
     """The user's plan does not cover this. Another source may."""
 
 
+class _Rejected(SourceFailure):
+    """FMP refused this one request, perhaps for its symbol. Others may still work."""
+
+
 class _LimitTooHigh(PlanRefusal):
     def __init__(self, ceiling: int) -> None:
         super().__init__(f"Your FMP plan gives at most {ceiling} periods.")
@@ -142,7 +146,10 @@ class Fmp:
         except SourceFailure as failure:
             # The retries are spent. Later calls would only wait, or burn quota, for the same.
             self._failures += 1
-            if type(failure) is not TransientFailure or self._failures >= self.patience:
+            if (
+                type(failure) not in (TransientFailure, _Rejected)
+                or self._failures >= self.patience
+            ):
                 self.outage = str(failure)
             raise
         self._failures = 0
@@ -179,7 +186,7 @@ class Fmp:
                 self._refused[endpoint] = refusal
             raise PlanRefusal(refusal)
         if response.status != 200:
-            raise SourceFailure(f"FMP answered HTTP {response.status}. Check FMP_BASE_URL.")
+            raise _Rejected(f"FMP answered HTTP {response.status}. Check FMP_BASE_URL.")
         data = self._service.json(response.body)
         if not isinstance(data, list) or not all(isinstance(row, dict) for row in data):
             raise SourceFailure(f"FMP answered {endpoint} with an error. Try again later.")

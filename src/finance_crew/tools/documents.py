@@ -97,7 +97,8 @@ class SearchFilings(ResearchTool):
                             sources = filings.add_earlier(filing, library)
                         if any_will_do and sources:
                             read = next(iter(sources.values())).title
-                            yield Note(f"{filings.title(filing)} is not stored. {read} was read.")
+                            reason = f"{filings.title(filing)} is not stored. {read} was read."
+                            yield Gap(company.id, self.name, None, reason)
                         else:
                             yield Gap.of(error, company.id, self.name)
                 if sources:

@@ -47,5 +47,5 @@ class Screener(ResearchTool):
             yield from verdict.figures
         yield from result.problems[-MAX_PROBLEMS:]
         if unjudged := result.unjudged():
-            reason = f"{unjudged} `finance-crew screen --gaps` lists them"
+            reason = f"{unjudged} `finance-crew screen` lists them if given --gaps"
             yield Gap(None, None, None, reason, incidental=result.status == "complete")

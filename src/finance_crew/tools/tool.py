@@ -35,6 +35,8 @@ class ResearchTool(BaseTool):
     """A subclass gives its schema and says what it finds."""
 
     workspace: SkipValidation[Workspace] = Field(exclude=True, repr=False)
+    #: With a limit, CrewAI runs an agent's calls in the order given, so ids and tables are stable.
+    max_usage_count: int | None = 50
     answered: bool = False
     #: What was wrong with the last call's arguments. It becomes a gap if the model leaves it so.
     uncorrected: str | None = None

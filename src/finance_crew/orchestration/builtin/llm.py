@@ -44,7 +44,7 @@ class BuiltinLLM(BaseLLM):
             self._name_what_is_left()
             return steps.plan(assignment).model_dump_json(exclude_none=True)
         if task in assignment.config.writing:
-            self._name_unmatched_segments()
+            self._name_what_was_not_found()
             self._name_other_currencies()
             return Writer(assignment.request, assignment.workspace.ledger).answer() or NOTHING
         calls = steps.tool_calls(assignment, [tool["function"]["name"] for tool in tools or ()])
@@ -70,8 +70,13 @@ class BuiltinLLM(BaseLLM):
         for tool in steps.unserved(self.assignment):
             self._gap(f'No task\'s agent has the "{tool}" tool. Add it in agents.yaml.')
 
-    def _name_unmatched_segments(self) -> None:
+    def _name_what_was_not_found(self) -> None:
         figures = self.assignment.workspace.ledger.figures.values()
+        asked_of_documents = any(
+            where == "documents" for where, _ in self.assignment.request.reading
+        )
+        if asked_of_documents and not self.assignment.workspace.ledger.passages:
+            self._gap("Your documents say nothing about this.")
         for phrase in self.assignment.request.segment_phrases:
             if not any(names_segment(phrase, figure) for figure in figures):
                 self._gap(f'No segment at hand matches "{phrase}".')

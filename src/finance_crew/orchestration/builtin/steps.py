@@ -43,21 +43,31 @@ def unserved(assignment: Assignment) -> list[str]:
     config = assignment.config
     held = {t for task in config.specialists for t in config.agents[config.tasks[task].agent].tools}
     calls = _calls(assignment)
-    unasked = {"search_documents"} if assignment.is_in_documents else set()
-    return sorted({name for name, _ in calls} - held - unasked)
+    return sorted({name for name, _ in calls} - held)
+
+
+def falls_to_documents(assignment: Assignment) -> bool:
+    """Whether the user's own documents bear on a question that nothing else can answer."""
+    request = assignment.request
+    answerable = request.wants_figures or request.conditions or request.reading
+    return not answerable and assignment.is_in_documents
 
 
 def _calls(assignment: Assignment) -> Iterator[Call]:
     request, market = _to_taste(assignment), assignment.workspace.market
     if request.conditions:
-        scope = {"sector": request.sector, "watchlist": PORTFOLIO if request.portfolio else None}
-        yield "screener", {"where": " and ".join(request.conditions)} | scope
+        watchlist = PORTFOLIO if request.portfolio else ", ".join(request.among)
+        scope = {"sector": ", ".join(request.sectors), "industry": request.industry}
+        yield (
+            "screener",
+            {"where": " and ".join(request.conditions), "watchlist": watchlist} | scope,
+        )
     elif request.portfolio:
         for lookup in request.lookups:
             yield "portfolio", {"metrics": lookup.metrics, "period": str(lookup.timeframe)}
         if not request.lookups:
             yield "portfolio", {}
-    if assignment.is_in_documents and all(where != "documents" for where, _ in request.reading):
+    if falls_to_documents(assignment):
         yield "search_documents", {"query": assignment.question}
     # A ticker may have passed to another company, and a CIK never does.
     names = [
