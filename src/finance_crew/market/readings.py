@@ -51,18 +51,28 @@ def revenue(choices: Tier, tagged: Tagged) -> Reading | None:
     sizeable = [reading for reading in readings if reading.value * 3 > top] or readings
     return max(
         sizeable,
-        key=lambda r: (r.value in totals, not is_round(r.value), r.value),
+        key=lambda r: (r.value in totals, not _is_prose(r), r.value),
         default=None,
     )
 
 
+def _is_prose(reading: Reading) -> bool:
+    """Notes speak of "about $23 billion" from contracts, which can even exceed the total."""
+    return "Contract" in reading.terms[0][1].tag and is_round(reading.value)
+
+
 def earnings(choices: Tier, tagged: Tagged) -> Reading | None:
-    """Minority interests are deducted from profit only where EPS shows that they were."""
+    """Minority interests are deducted from profit unless EPS shows that they were not."""
     reading = largest(choices, tagged)
     checks = [check.value for check in _readings(EARNINGS_CHECKS, tagged)]
     if reading and len(checks) == 2 and any(sign < 0 for sign, _ in reading.terms):
-        options = (reading, Reading(reading.terms[:1]))
-        return min(options, key=lambda option: abs(option.value - checks[0] * checks[1]))
+        (per_share, shares), whole = checks, Reading(reading.terms[:1])
+        rounding = (
+            shares / 200 + abs(per_share) * 500_000
+        )  # Half a cent, and half a million shares.
+        implied = per_share * shares
+        if abs(whole.value - implied) <= rounding < abs(reading.value - implied):
+            return whole
     return reading
 
 

@@ -109,7 +109,7 @@ class SecStatements:
         if period.quarter == 1 or metric.unit != "money":
             return latest(reported)
         through, before = (self._year_to_date(metric, method, period.back(n)) for n in (0, 1))
-        if any(figure.value for figure in before):
+        if period.quarter == 4 and any(figure.value for figure in before):
             # Some reports tag the whole year's figure with the last quarter's dates.
             reported = [f for f in reported if all(f.value != whole.value for whole in through)]
         ends = latest(through), latest(before)

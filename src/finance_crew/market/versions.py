@@ -73,9 +73,10 @@ def _combined(period: Period, terms: Sequence[tuple[int, Figure]]) -> Figure | N
 
 
 def _echoes(later: Figure, earlier: Figure) -> bool:
-    """Prose in a later report says "$5.5 billion" for a figure that was 5,471 million."""
+    """A later report says "$5.5 billion" for 5,471 million, or repeats it with a stray minus."""
     near = abs(later.value - earlier.value) <= 5 * 10**7
-    return near and is_round(later.value) and not is_round(earlier.value)
+    rounded = near and is_round(later.value) and not is_round(earlier.value)
+    return rounded or (later.value == -earlier.value and later.value < 0)
 
 
 def _filed(figure: Figure) -> date:
