@@ -65,7 +65,7 @@ def _dividend(figure: Figure, period: Period, other: Lookup) -> Figure | None:
 def _public_float(figure: Figure, period: Period, other: Lookup) -> Figure | None:
     """Covers are sometimes tagged a thousand times too large."""
     size = max(other("total_assets", period), other("revenue", period))
-    return None if figure.value > max(size * 200, 10**10) else figure
+    return None if figure.value > max(size * 200, Decimal(10**10)) else figure
 
 
 def _expense(figure: Figure, period: Period, other: Lookup) -> Figure:
