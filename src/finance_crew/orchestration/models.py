@@ -1,4 +1,4 @@
-"""Which model each agent runs on, and what they used."""
+"""Which model each agent runs on."""
 
 from typing import Any
 
@@ -11,7 +11,38 @@ from finance_crew.orchestration.assignment import Assignment
 from finance_crew.orchestration.builtin.llm import BuiltinLLM
 from finance_crew.orchestration.config import AgentSpec
 from finance_crew.runs.run import Usage
-from finance_crew.settings import BUILTIN, redact
+from finance_crew.settings import BUILTIN, Settings, redact
+
+
+def model_name(agent: AgentSpec, settings: Settings, override: str | None) -> str:
+    """`--model` wins over the YAML, and the YAML over `MODEL`."""
+    default = settings.model or (DEFAULT_LLM_MODEL if settings.openai_api_key else BUILTIN)
+    name = override or agent.llm or default
+    return BUILTIN if name.lower() == BUILTIN else name
+
+
+def connect(name: str, settings: Settings, agent: AgentSpec | None = None) -> BaseLLM:
+    """A client for a model. Nothing is sent yet."""
+    options: dict[str, Any] = {"timeout": settings.model_timeout}
+    if agent:
+        options |= agent.model_dump(include={"temperature", "max_tokens"}, exclude_none=True)
+    base_url, key = settings.openai_base_url, settings.openai_api_key
+    # In "meta-llama/Llama-3", what stands before the slash is no provider.
+    provider = PROVIDER_ALIASES.get(name.rpartition("/")[0].split("/")[0], "openai")
+    if base_url and provider == "openai":
+        # A local server wants no key, but the client wants one.
+        options |= {"custom_openai": True, "base_url": base_url, "api_key": key or "none"}
+    try:
+        model: BaseLLM = LLM(model=name, **options)
+    except (ImportError, ValueError) as error:
+        detail = " ".join(redact(str(error)).split())
+        raise UsageError(f'The model "{name}" cannot be used. {detail}') from None
+    if model.provider == "openai" and not (key or base_url):
+        raise UsageError(
+            f'The model "{name}" needs OPENAI_API_KEY, or OPENAI_BASE_URL for a server of '
+            f"your own. `--model {BUILTIN}` needs neither."
+        )
+    return model
 
 
 class Models:
@@ -23,36 +54,13 @@ class Models:
         self._made: list[BaseLLM] = []
 
     def name(self, agent: AgentSpec) -> str:
-        has_openai = self._settings.openai_api_key
-        default = self._settings.model or (DEFAULT_LLM_MODEL if has_openai else BUILTIN)
-        name = self._assignment.model or agent.llm or default
-        return BUILTIN if name.lower() == BUILTIN else name
+        return model_name(agent, self._settings, self._assignment.model)
 
     def make(self, agent: AgentSpec) -> BaseLLM:
         if (name := self.name(agent)) == BUILTIN:
             return BuiltinLLM(model=BUILTIN, assignment=self._assignment)
-        options: dict[str, Any] = {"timeout": self._settings.model_timeout}
-        options |= agent.model_dump(include={"temperature", "max_tokens"}, exclude_none=True)
-        base_url, key = self._settings.openai_base_url, self._settings.openai_api_key
-        # In "meta-llama/Llama-3", what stands before the slash is no provider.
-        if (
-            base_url
-            and PROVIDER_ALIASES.get(name.rpartition("/")[0].split("/")[0], "openai") == "openai"
-        ):
-            # A local server wants no key, but the client wants one.
-            options |= {"custom_openai": True, "base_url": base_url, "api_key": key or "none"}
-        try:
-            model: BaseLLM = LLM(model=name, **options)
-        except (ImportError, ValueError) as error:
-            detail = " ".join(redact(str(error)).split())
-            raise UsageError(f'The model "{name}" cannot be used. {detail}') from None
-        if model.provider == "openai" and not (key or base_url):
-            raise UsageError(
-                f'The model "{name}" needs OPENAI_API_KEY, or OPENAI_BASE_URL for a server of '
-                f"your own. `--model {BUILTIN}` needs neither."
-            )
-        self._made.append(model)
-        return model
+        self._made.append(connect(name, self._settings, agent))
+        return self._made[-1]
 
     def usage(self) -> Usage:
         used = [model.get_token_usage_summary() for model in self._made]
