@@ -1,3 +1,4 @@
+import io
 import json
 import os
 import shutil
@@ -15,9 +16,10 @@ from finance_crew import demo
 from finance_crew.market.directory import Directory
 from finance_crew.market.importing import Importer
 from finance_crew.market.market import Market
-from finance_crew.settings import Settings
+from finance_crew.settings import Settings, packaged_folder
 from finance_crew.sources import http
 from finance_crew.sources.cache import Cache
+from tests.support import crew
 from tests.support.model import ScriptedModel
 from tests.support.servers import FmpReplay, SecReplay
 
@@ -115,6 +117,34 @@ def demo_home(home):
     """Gives this test's home the fictional market, which needs no ../shared."""
     Importer(Cache(home), Directory(home)).load(demo.MARKET, lambda name: None)
     return home
+
+
+@pytest.fixture
+def typing(monkeypatch):
+    """Puts a text on standard input."""
+    return lambda text: monkeypatch.setattr("sys.stdin", io.StringIO(text))
+
+
+@pytest.fixture
+def ask(model, demo_home, cli, typing, monkeypatch):
+    """Asks the usual question of a scripted crew. `typed` answers the pauses of `--review`."""
+    from finance_crew.orchestration import metering
+
+    monkeypatch.setattr(metering, "FIRST_WAIT", 0.01)
+
+    def run(*flags, typed=None, **replies):
+        model.script(**crew.USUAL | replies)
+        if typed is not None:
+            typing(typed)
+        return cli("ask", crew.QUESTION, "--json", *flags, *["--review"] * (typed is not None))
+
+    return run
+
+
+@pytest.fixture
+def config(home):
+    """The shipped YAML in ./config, for a test to edit."""
+    return Path(shutil.copytree(packaged_folder("config"), "config"))
 
 
 @pytest.fixture(scope="session")

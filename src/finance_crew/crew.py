@@ -1,14 +1,34 @@
 """YAML in, hierarchical Crew out."""
 
+from datetime import date
+from functools import partial
+from typing import Any, TypeVar
+
 from crewai import Agent, Crew, Process
 
 from finance_crew.orchestration.assignment import Assignment
+from finance_crew.orchestration.engagement import engage
+from finance_crew.orchestration.gateway import OpenCrew, Relay
 from finance_crew.orchestration.internals import RoutedCrew
 from finance_crew.orchestration.memory import CrewMemory
-from finance_crew.orchestration.models import Models
-from finance_crew.orchestration.tasks import CrewTask, PlanTask, SpecialistTask, WritingTask
-from finance_crew.settings import Settings
+from finance_crew.orchestration.staffing import language_model
+from finance_crew.orchestration.tasks.delegation import DelegatingTask
+from finance_crew.orchestration.tasks.planning import PlanTask
+from finance_crew.orchestration.tasks.research import SpecialistTask
+from finance_crew.orchestration.tasks.task import CrewTask
+from finance_crew.orchestration.tasks.writing import WritingTask
+from finance_crew.reports.dialogue import say
+from finance_crew.reports.report import Heading
+from finance_crew.runs.question import new_thread, read_question
+from finance_crew.runs.recorder import Recorder
+from finance_crew.runs.recording import Recordings
+from finance_crew.runs.records import Commission
+from finance_crew.runs.run import Run
+from finance_crew.settings import BUILTIN, Settings
 from finance_crew.tools import TOOLS
+from finance_crew.tools.workspace import Workspace
+
+T = TypeVar("T", bound=CrewTask)
 
 
 class FinanceCrew:
@@ -18,66 +38,100 @@ class FinanceCrew:
     is_crew_class = True
 
     def __init__(self, assignment: Assignment | None = None) -> None:
-        self.assignment = assignment or Assignment.open("", Settings.load(offline=True))
-        self.config = self.assignment.config
-        self.models = Models(self.assignment)
+        self._is_open = assignment is None
+        self.assignment = assignment or _assignment("")
         recollection = self.assignment.recollection
         recalled = recollection.recalled(self.assignment.request) if recollection.question else []
         self.memory = CrewMemory(storage=recollection.store, recalled=recalled)
 
+    def run(self) -> Run:
+        return engage(self.assignment, self.crew)
+
     def crew(self) -> Crew:
         """A fresh crew. CrewAI's cannot be kicked off twice."""
-        config = self.config
-        tasks: dict[str, CrewTask] = {config.plan: self._task(PlanTask, config.plan, [])}
-        for name in config.specialists:
-            tasks[name] = self._task(
-                SpecialistTask, name, [tasks[n] for n in config.tasks[name].context]
-            )
-        # A specialist with no tools leaves nothing in the ledger, so its words go to the writer.
-        advisers = [n for n in config.specialists if not config.agents[config.tasks[n].agent].tools]
+        config, orchestration = self.assignment.config, self.assignment.options.orchestration
+        tasks: list[CrewTask] = []
+        coworkers: list[Any] = []
+        if orchestration == "delegated":
+            hire = partial(self._task, SpecialistTask, earlier=[])
+            tasks.append(delegating := self._task(DelegatingTask, config.plan, [], hire=hire))
+            coworkers = delegating.staff()
+        else:
+            if orchestration == "routed":
+                tasks.append(self._task(PlanTask, config.plan, []))
+            for name in config.specialists:
+                parallel = config.tasks[name].async_execution and orchestration == "routed"
+                tasks.append(self._task(SpecialistTask, name, tasks, async_execution=parallel))
         for name in config.writing:
-            context = dict.fromkeys([*config.tasks[name].context, *advisers])
-            tasks[name] = self._task(WritingTask, name, [tasks[n] for n in context])
-        manager, *workers = (task.agent for task in tasks.values() if task.agent)
-        return RoutedCrew(
+            tasks.append(self._task(WritingTask, name, tasks))
+        agents: list[Any] = [task.agent for task in tasks]
+        manager = None if orchestration == "sequential" else agents.pop(0)
+        kind = (
+            partial(OpenCrew, answer=partial(_answer, new_thread()))
+            if self._is_open
+            else RoutedCrew
+        )
+        return kind(
             name="finance_crew",
-            process=Process.hierarchical,
+            process=Process.hierarchical if manager else Process.sequential,
             manager_agent=manager,
-            agents=workers,
-            tasks=list(tasks.values()),
+            agents=[*coworkers, *agents],
+            tasks=list(tasks),
             memory=self.memory,
+            chat_llm=Relay(model=BUILTIN),
             cache=False,
             tracing=False,
         )
 
-    def _task(self, kind: type[CrewTask], name: str, after: list[CrewTask]) -> CrewTask:
-        spec, fill = self.config.tasks[name], self.assignment.fill
-        task: CrewTask = kind(
+    def _task(self, kind: type[T], name: str, earlier: list[CrewTask], **more: Any) -> T:
+        assignment = self.assignment
+        spec = assignment.config.tasks[name]
+        recorder = Recorder(assignment.recording, assignment.meter, name)
+        workspace = Workspace(
+            assignment.settings,
+            assignment.market,
+            progress=assignment.terminal.say,
+            recorder=recorder,
+        )
+        task: T = kind(
             name=name,
-            description=fill(spec.description),
-            expected_output=fill(spec.expected_output),
-            agent=self._agent(spec.agent),
+            description=assignment.fill(spec.description),
+            expected_output=assignment.fill(spec.expected_output),
+            agent=self._agent(spec.agent, workspace, recorder),
             context=[],
-            after=after,
-            async_execution=spec.async_execution and kind is SpecialistTask,
-            human_input=spec.human_input and self.assignment.review,
+            earlier=list(earlier),
+            human_input=spec.human_input and assignment.review.is_on,
             guardrail=lambda output: task.judge(output.raw),
-            guardrail_max_retries=spec.guardrail_max_retries,
-            assignment=self.assignment,
-            checks_claims=bool(spec.guardrail),
+            assignment=assignment,
+            workspace=workspace,
+            **more,
         )
         return task
 
-    def _agent(self, name: str) -> Agent:
+    def _agent(self, name: str, workspace: Workspace, recorder: Recorder) -> Agent:
         """One for each task, because an agent cannot work on two at once."""
-        spec, fill = self.config.agents[name], self.assignment.fill
+        spec, fill = self.assignment.config.agents[name], self.assignment.fill
         return Agent(
             role=fill(spec.role),
             goal=fill(spec.goal),
             backstory=fill(spec.backstory),
-            llm=self.models.make(spec),
-            tools=[TOOLS[tool](workspace=self.assignment.workspace) for tool in spec.tools],
+            llm=language_model(self.assignment, recorder),
+            tools=[TOOLS[tool](workspace=workspace) for tool in spec.tools],
             max_iter=spec.max_iter,
-            max_retry_limit=0,  # The provider's client has retried already.
+            max_retry_limit=0,  # The model has retried already.
             cache=False,
         )
+
+
+def _assignment(question: str, thread: str | None = None) -> Assignment:
+    settings = Settings.load(offline=not question)
+    commission = Commission(
+        Heading(question, date.today()), thread=thread, offline=settings.offline
+    )
+    return Assignment(Recordings(settings.home).new(commission), settings)
+
+
+def _answer(thread: str, question: str) -> str:
+    run = FinanceCrew(_assignment(read_question(question), thread)).run()
+    say(run.closing())
+    return run.report.markdown

@@ -1,26 +1,92 @@
-"""What `crewai run` calls. It passes no arguments, and loses the exit code."""
+"""What `crewai run`, `train`, `test` and `replay` call. They lose the exit code."""
 
 import os
 import sys
+from collections.abc import Iterator
+from typing import NoReturn
 
+from finance_crew.errors import UsageError
 from finance_crew.finance.figures import EXIT_CODES
 from finance_crew.process import command
+from finance_crew.reports.dialogue import read_line, say
 from finance_crew.reports.terminal import print_markdown
-from finance_crew.research import MAX_QUESTION, research
+from finance_crew.research import redo, research
+from finance_crew.runs.question import MAX_QUESTION
+from finance_crew.runs.recording import LAST, Recordings
+from finance_crew.runs.run import Run
 from finance_crew.settings import Settings
+
+MAX_ITERATIONS = 100
 
 
 def run() -> None:
     """Answer the question in `QUERY`, on standard input, or typed at a prompt."""
     with command():
         settings = Settings.load()
-        report = research(os.environ.get("QUERY", "").strip() or _ask(), settings).report
-        print_markdown(report.markdown)
-    sys.exit(EXIT_CODES[report.status])
+        _deliver(research(_question(), settings))
 
 
-def _ask() -> str:
-    if sys.stdin.isatty():
-        print("What would you like to know? ", end="", file=sys.stderr, flush=True)
-        return sys.stdin.readline()
-    return sys.stdin.buffer.read(MAX_QUESTION * 10).decode("utf-8-sig", errors="replace")
+def train() -> None:
+    """Answer it several times under review. Each agent keeps the feedback that it gets."""
+    with command():
+        count, file = _iterations("crewai train -n 3 -f trained_agents_data.pkl")
+        settings = Settings.load()
+        from finance_crew.orchestration.training import Training
+
+        training = Training(file, settings)
+        for run in _repeated(count, _question(one_line=True), settings, review=True):
+            print_markdown(run.report.markdown)
+            say(training.learn(Recordings(settings.home).find(run.id)))
+
+
+def test() -> None:
+    """Answer it several times, and tabulate how it went."""
+    with command():
+        count, judge = _iterations("crewai test -n 3 -m MODEL")
+        settings = Settings.load()
+        from finance_crew.orchestration.scoring import scorecard
+
+        runs = list(_repeated(count, _question(), settings, review=False))
+        print_markdown(scorecard(runs, judge, settings))
+        sys.exit(max(EXIT_CODES[run.report.status] for run in runs))
+
+
+def replay() -> None:
+    """Do a run again from one of its tasks: `TASK` in the last run, or `RUN:TASK`."""
+    with command():
+        if len(sys.argv) != 2:
+            raise UsageError("Name a task: crewai replay -t write_report")
+        settings = Settings.load()
+        which, _, task = sys.argv[1].rpartition(":")
+        _deliver(redo(Recordings(settings.home).find(which or LAST), task, settings))
+
+
+def _question(one_line: bool = False) -> str:
+    if question := os.environ.get("QUERY", "").strip():
+        return question
+    if one_line or sys.stdin.isatty():
+        return read_line("What would you like to know? ") or ""
+    return sys.stdin.read(MAX_QUESTION * 10)
+
+
+def _iterations(usage: str) -> tuple[int, str]:
+    """The count that CrewAI passes, and the argument after it."""
+    if len(sys.argv) != 3 or sys.argv[1] not in map(str, range(1, MAX_ITERATIONS + 1)):
+        raise UsageError(f"Give a count from 1 to {MAX_ITERATIONS}, as in: {usage}")
+    return int(sys.argv[1]), sys.argv[2]
+
+
+def _repeated(count: int, question: str, settings: Settings, review: bool) -> Iterator[Run]:
+    """It ends early at a run that was stopped or cut short."""
+    for _ in range(count):
+        run = research(question, settings, review=review)
+        yield run
+        say(run.closing())
+        if run.resumable:
+            return
+
+
+def _deliver(run: Run) -> NoReturn:
+    print_markdown(run.report.markdown)
+    say(run.closing())
+    sys.exit(EXIT_CODES[run.report.status])

@@ -14,6 +14,8 @@ def command() -> Iterator[None]:
     """Errors become a message and an exit code."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # Under cron, the locale may be ASCII.
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(errors="replace")
     # Imports and filings make many objects and little garbage, so look for it less often.
     gc.set_threshold(100_000)
     try:

@@ -1,14 +1,17 @@
-"""From a question to a stored run."""
+"""From a question to a stored run, and from a stored run to its end."""
 
-import sys
+from dataclasses import replace
 from datetime import date
 
-from finance_crew.errors import UsageError
+from finance_crew.errors import UsageError, unknown
+from finance_crew.reports.dialogue import is_attended
 from finance_crew.reports.report import Heading
-from finance_crew.runs.run import Run, RunStore
-from finance_crew.settings import Settings, redact
-
-MAX_QUESTION = 2000
+from finance_crew.runs.budget import Budget
+from finance_crew.runs.question import read_question
+from finance_crew.runs.recording import Recording, Recordings
+from finance_crew.runs.records import Commission
+from finance_crew.runs.run import Run
+from finance_crew.settings import Settings
 
 
 def research(
@@ -19,24 +22,53 @@ def research(
     as_of: date | None = None,
     review: bool | None = None,
     thread: str | None = None,
+    budget: Budget | None = None,
     banner: str | None = None,
 ) -> Run:
     """Have the crew answer. Unless told, it pauses for review only when someone is watching."""
-    question = redact(" ".join(question.encode(errors="replace").decode().split()))
-    if not question:
-        raise UsageError('The question is empty. Try: finance-crew ask "What is Apple\'s revenue?"')
-    if len(question) > MAX_QUESTION:
-        raise UsageError(
-            f"The question has {len(question):,} characters. Shorten it to {MAX_QUESTION:,}."
-        )
-    if review is None:
-        review = sys.stdin.isatty() and sys.stderr.isatty()
-    store = RunStore(settings.home)
+    heading = Heading(read_question(question), date.today(), as_of, banner)
+    recording = Recordings(settings.home).new(Commission(heading, model, thread, settings.offline))
+    return _work_on(recording, settings, budget, review)
 
-    from finance_crew.engagement import engage  # CrewAI takes seconds to import.
 
-    heading = Heading(question, date.today(), as_of, banner)
-    report, usage = engage(heading, settings, model, review, thread)
-    run = Run(report, usage)
-    store.add(question, run)
-    return run
+def resume(
+    recording: Recording,
+    settings: Settings,
+    *,
+    model: str | None = None,
+    review: bool | None = None,
+    budget: Budget | None = None,
+) -> Run:
+    """Do the tasks that a run did not finish, on a fresh budget."""
+    if (ending := recording.ending()) and not ending.resumable:
+        return recording.as_delivered()
+    commission = recording.commission
+    recording.commission = replace(commission, model=model or commission.model)
+    settings = replace(settings, offline=settings.offline or commission.offline)
+    return _work_on(recording, settings, budget, review)
+
+
+def redo(recording: Recording, task: str, settings: Settings) -> Run:
+    """A new run that takes over another's steps before `task`, and does the rest again."""
+    from finance_crew.orchestration.config import CrewConfig
+    from finance_crew.tools import TOOLS
+
+    order = CrewConfig.load(settings.config, TOOLS).order
+    if task not in order:
+        raise UsageError(f"{unknown('task', task, order)} Name one of tasks.yaml, or RUN:TASK.")
+    heading = replace(recording.commission.heading, written=date.today())
+    again = Recordings(settings.home).new(replace(recording.commission, heading=heading))
+    for step in recording.steps():
+        if not step.round and step.task in order[: order.index(task)]:
+            again.add_step(step)
+    return resume(again, settings)
+
+
+def _work_on(
+    recording: Recording, settings: Settings, budget: Budget | None, review: bool | None
+) -> Run:
+    from finance_crew.crew import FinanceCrew  # CrewAI takes seconds to import.
+    from finance_crew.orchestration.assignment import Assignment
+
+    pauses = is_attended() if review is None else review
+    return FinanceCrew(Assignment(recording, settings, budget, pauses)).run()

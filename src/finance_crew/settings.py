@@ -4,6 +4,7 @@ import os
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 from platformdirs import user_data_path
@@ -78,9 +79,33 @@ def packaged_folder(name: str) -> Path:
 
 def redact(text: str) -> str:
     """Blank out every key in the environment, for text that a third party wrote."""
-    for name, value in os.environ.items():
-        if SECRET_NAME.search(name) and len(value.strip()) >= 8:
-            text = text.replace(value.strip(), f"[{name}]")
+    return _without(_keys(), text)
+
+
+def scrubbed(document: Any) -> Any:
+    """A copy of nested lists and dicts, with every text redacted and fit to be encoded."""
+    keys = _keys()
+
+    def copy(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {copy(name): copy(item) for name, item in value.items()}
+        if isinstance(value, list | tuple):
+            return [copy(item) for item in value]
+        if isinstance(value, str):
+            return _without(keys, value.encode(errors="replace").decode())
+        return value
+
+    return copy(document)
+
+
+def _keys() -> dict[str, str]:
+    named = ((name, os.environ.get(name, "").strip()) for name in list(os.environ))
+    return {name: key for name, key in named if SECRET_NAME.search(name) and len(key) >= 8}
+
+
+def _without(keys: dict[str, str], text: str) -> str:
+    for name, key in keys.items():
+        text = text.replace(key, f"[{name}]")
     return text
 
 

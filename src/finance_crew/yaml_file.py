@@ -18,7 +18,7 @@ Location = Sequence[str | int]
 
 
 class YamlFile:
-    """A mapping of names to entries."""
+    """A mapping of names to entries, or one entry."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -44,11 +44,14 @@ class YamlFile:
             raise self.error((), f"it is nested more than {MAX_DEPTH} deep.") from None
         except ValueError as error:
             raise self.error((), f"a value cannot be read ({error}). Put it in quotes.") from None
-        if not isinstance(self._data, dict) or not self._data:
-            raise self.error((), "expected entries, each a name with its keys indented below it.")
 
     def entries(self, schema: type[Entry]) -> dict[str, Entry]:
-        return {str(name): self._entry(schema, str(name), v) for name, v in self._data.items()}
+        if not isinstance(self._data, dict) or not self._data:
+            raise self.error((), "expected entries, each a name with its keys indented below it.")
+        return {str(name): self._entry(schema, [str(name)], v) for name, v in self._data.items()}
+
+    def whole(self, schema: type[Entry]) -> Entry:
+        return self._entry(schema, [], self._data or {})
 
     def error(self, location: Location, message: str, at: str = "") -> UsageError:
         """An error at the line of a key or an item, or at the next line that has the text `at`."""
@@ -59,23 +62,25 @@ class YamlFile:
             line += next((n for n, text in enumerate(below) if at.encode() in text), 0)
         return UsageError(f"{self.path}:{line}: {message}")
 
-    def _entry(self, schema: type[Entry], name: str, values: object) -> Entry:
+    def _entry(self, schema: type[Entry], at: Location, values: object) -> Entry:
         if not isinstance(values, dict):
-            raise self.error([name], f'"{name}" needs its keys indented below it.')
+            problem = f'"{at[0]}" needs its keys indented below it.' if at else "expected keys."
+            raise self.error(at, problem)
         for key in values:
             if key not in schema.model_fields:
-                raise self.error([name, str(key)], unknown("key", str(key), schema.model_fields))
+                raise self.error([*at, str(key)], unknown("key", str(key), schema.model_fields))
         try:
             return schema.model_validate({k: v for k, v in values.items() if v is not None})
         except ValidationError as invalid:
             error = invalid.errors()[0]
             key = error["loc"][0]
             if error["type"] == "missing":
-                raise self.error([name], f'"{name}" needs a "{key}". Add one.') from None
+                *owner, lacking = *at, *error["loc"]
+                raise self.error(owner, f'"{owner[-1]}" needs a "{lacking}". Add one.') from None
             problem = (
                 error["msg"].replace("Input should", "should").replace("String should", "should")
             )
-            raise self.error([name, *error["loc"]], f'"{key}" {problem}.') from None
+            raise self.error([*at, *error["loc"]], f'"{key}" {problem}.') from None
 
     def _index(self, node: yaml.Node | None, path: tuple[str | int, ...]) -> None:
         """Record every line, and refuse what YAML would silently accept."""

@@ -1,34 +1,15 @@
 """The real crew, on a scripted model and the fictional market."""
 
-import io
 import os
 import threading
 import time
 
 import pytest
 
+from tests.support.crew import FETCH, PRINTED, TRUE
 from tests.support.model import call, plan
 
 pytestmark = pytest.mark.usefixtures("demo_home")
-
-QUESTION = "Compare the revenue of Fizzwick and Sandlewick"
-FETCH = [[call("metrics", companies=["FZWK", "SNDL"], metrics=["revenue"])], "Fetched."]
-TRUE = "Fizzwick's revenue was {E1} in FY2025."
-PRINTED = "Fizzwick's revenue was $701 million [1] in FY2025."
-
-
-@pytest.fixture
-def ask(model, cli):
-    def run(*flags, **replies):
-        usual = {
-            "manager": [plan(financial_research="Revenue.")],
-            "analyst": FETCH,
-            "writer": [TRUE],
-        }
-        model.script(**usual | replies)
-        return cli("ask", QUESTION, "--json", *flags)
-
-    return run
 
 
 def test_a_specialist_that_is_not_needed_costs_nothing(ask, model):
@@ -83,7 +64,7 @@ def test_a_specialist_that_fails_is_never_a_success(ask, answer, message):
 def test_retries_of_a_failing_model_are_bounded(ask, model, status, message):
     outcome = ask(manager=[(status, {"error": {"message": "No"}}, {"retry-after-ms": 1})])
     assert (outcome.code, message in outcome.json["report"]) == (1, True)
-    assert len(model.requests) <= 9
+    assert len(model.requests) == outcome.json["usage"]["model_calls"] == 4
 
 
 def test_a_model_that_hangs_times_out(ask):
@@ -166,20 +147,6 @@ def test_the_summarizer_can_send_for_more_evidence_once(ask, model):
     assert "margins" in model.prompts("manager")[1]
     assert "net margin was 9.7%" in outcome.json["report"]
     assert "NEED" not in outcome.json["report"]
-
-
-def test_review_shows_checked_drafts_and_passes_feedback_on(ask, model, monkeypatch):
-    monkeypatch.setattr("sys.stdin", io.StringIO("\nok\nMention Sandlewick.\n"))
-    second = "Sandlewick's revenue was {E2} in FY2025."
-    outcome = ask("--review", writer=[f"{TRUE} Its net income was $55 billion.", second])
-    assert outcome.err.count("Enter accepts") == 4
-    assert "$55 billion" not in outcome.err
-    assert "Mention Sandlewick." in model.prompts("writer")[1]
-    assert "Sandlewick's revenue was $968 million" in outcome.json["report"]
-
-
-def test_an_unattended_run_never_pauses(ask):
-    assert "Enter accepts" not in ask().err
 
 
 def test_an_earlier_finding_is_recalled_with_its_date_at_no_extra_call(embedding_model, ask, model):

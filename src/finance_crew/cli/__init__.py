@@ -2,7 +2,17 @@
 
 import typer
 
-from finance_crew.cli import check, data, documents, figures, memory, portfolio, research, screens
+from finance_crew.cli import (
+    check,
+    data,
+    documents,
+    figures,
+    memory,
+    portfolio,
+    research,
+    runs,
+    screens,
+)
 from finance_crew.process import command
 
 app = typer.Typer(
@@ -13,12 +23,14 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(research.ask)
+app.command()(research.chat)
 app.command()(research.demo)
 app.command(cls=figures.SeveralMetrics)(figures.metrics)
 app.command()(figures.segments)
 app.command()(check.check)
 app.add_typer(screens.app)
 app.add_typer(documents.app)
+app.add_typer(runs.app, name="runs")
 app.add_typer(data.app, name="data")
 app.add_typer(memory.app, name="memory")
 app.add_typer(portfolio.app, name="portfolio")

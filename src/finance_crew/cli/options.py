@@ -13,6 +13,14 @@ Offline = Annotated[bool, typer.Option("--offline", help="Use only what is store
 AsOf = Annotated[
     str | None, typer.Option(metavar="DATE", help="Use only what had been filed by this day.")
 ]
+Model = Annotated[str | None, typer.Option(help='Any CrewAI model, or "builtin".')]
+Review = Annotated[
+    bool | None, typer.Option(help="Pause for feedback at each task. Default: at a terminal.")
+]
+MaxCalls = Annotated[int | None, typer.Option(metavar="N", help="The budget of model calls.")]
+MaxTokens = Annotated[int | None, typer.Option(metavar="N", help="The budget of tokens.")]
+MaxCost = Annotated[float | None, typer.Option(metavar="USD", help="The budget of dollars.")]
+MaxSeconds = Annotated[float | None, typer.Option(metavar="S", help="The budget of time.")]
 
 
 def read_date(text: str | None) -> date | None:

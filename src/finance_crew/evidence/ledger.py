@@ -50,16 +50,48 @@ class Passage:
         return {"id": id} | {name: getattr(self, name) for name in fields}
 
 
-class Ledger:
-    """Tools on several threads write to it. The same evidence always gets the same id."""
+@dataclass(frozen=True, slots=True)
+class Entries:
+    """What a ledger holds, in order, as plain data. The third figure is `E3`."""
 
-    def __init__(self) -> None:
+    figures: tuple[Figure, ...] = ()
+    passages: tuple[Passage, ...] = ()
+    gaps: tuple[Gap, ...] = ()
+    companies: tuple[Company, ...] = ()
+    notes: tuple[Note, ...] = ()
+
+
+class Ledger:
+    """The same evidence always gets the same id. It starts with `parts`, in that order."""
+
+    def __init__(self, *parts: Entries) -> None:
         self._figures: dict[Figure, str] = {}
         self._passages: dict[Passage, str] = {}
         self._gaps: dict[Gap, None] = {}
         self._companies: dict[str, Company] = {}
         self._notes: dict[Note, None] = {}
         self._lock = threading.Lock()
+        for part in parts:
+            for figure in part.figures:
+                self.add_figure(figure)
+            for passage in part.passages:
+                self.add_passage(passage)
+            for company in part.companies:
+                self.add_company(company)
+            self._gaps |= dict.fromkeys(part.gaps)
+            self._notes |= dict.fromkeys(part.notes)
+
+    def entries(self) -> Entries:
+        with self._lock:
+            figures, passages = tuple(self._figures), tuple(self._passages)
+            companies = tuple(self._companies.values())
+            return Entries(figures, passages, tuple(self._gaps), companies, tuple(self._notes))
+
+    def recite(self, text: str, part: Entries) -> str:
+        """A text that cites one of the parts, with the ids that its evidence has here."""
+        ids = {f"E{n}": self.add_figure(f) for n, f in enumerate(part.figures, start=1)}
+        ids |= {f"P{n}": self.add_passage(p) for n, p in enumerate(part.passages, start=1)}
+        return CITATION.sub(lambda id: f"{{{ids[id[1]]}}}" if id[1] in ids else "{?}", text)
 
     def add_figure(self, figure: Figure) -> str:
         with self._lock:

@@ -21,6 +21,7 @@ from finance_crew.language.measures import (
 from finance_crew.language.timeframes import read_timeframes, without_periods
 from finance_crew.language.words import READ, SENTENCE, Mention, blanked, is_ordinary, is_plain
 from finance_crew.market.books import Books
+from finance_crew.market.companies import AmbiguousCompany
 from finance_crew.market.directory import Company
 from finance_crew.market.market import Market
 from finance_crew.market.sectors import find_sector
@@ -70,6 +71,12 @@ class Request:
     order: Literal["highest", "lowest"] = "highest"
     superlative: bool = False
     not_understood: list[str] = field(default_factory=list)
+    #: Whether feedback has said exactly which metrics or periods are wanted.
+    is_narrowed: bool = False
+
+    @property
+    def ambiguous(self) -> AmbiguousCompany | None:
+        return next((e for e in self.unresolved if isinstance(e, AmbiguousCompany)), None)
 
     @property
     def wants_figures(self) -> bool:

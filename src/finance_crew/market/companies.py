@@ -26,6 +26,7 @@ EXCHANGE_ORDER = {
 
 class AmbiguousCompany(UnknownCompany):
     def __init__(self, text: str, candidates: Sequence[Company]) -> None:
+        self.text = text
         self.candidates = list(candidates)
         shown = "; ".join(map(str, candidates[:MAX_CANDIDATES]))
         more = len(candidates) - MAX_CANDIDATES

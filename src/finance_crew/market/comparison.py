@@ -14,6 +14,8 @@ from finance_crew.market.directory import Company
 NEAR_DAYS: dict[Kind, int] = {"year": 190, "quarter": 50, "ttm": 50}
 #: Of an industry's companies, this many of the nearest in market value have their books opened.
 SHORTLIST = 25
+#: How many competitors a company is set beside.
+MAX_PEERS = 5
 
 
 def aligned(books: Sequence[Books], timeframe: Timeframe) -> list[Timeframe]:

@@ -1,83 +1,105 @@
 """One question on its way through the crew."""
 
-from dataclasses import dataclass, field
-from datetime import date
 from functools import cached_property
 
 from finance_crew.documents.knowledge import has_relevant
 from finance_crew.evidence.checker import Fault, check_draft
+from finance_crew.evidence.ledger import Ledger
+from finance_crew.language.feedback import amended
 from finance_crew.language.request import Request, read_request
 from finance_crew.market.market import Market
 from finance_crew.orchestration.config import CrewConfig, fill
+from finance_crew.orchestration.docket import Docket
+from finance_crew.orchestration.models import model_name
+from finance_crew.orchestration.options import CrewOptions
 from finance_crew.orchestration.recollection import Recollection
-from finance_crew.reports.digest import digest
-from finance_crew.settings import Settings
+from finance_crew.orchestration.review import Review
+from finance_crew.orchestration.terminal import Terminal
+from finance_crew.runs.budget import Budget, Meter
+from finance_crew.runs.recording import Recording
+from finance_crew.settings import BUILTIN, Settings
 from finance_crew.tools import TOOLS
-from finance_crew.tools.workspace import Workspace
-
-#: About 4,000 tokens of figures, which leaves a window of 8,000 room for a draft and its faults.
-MAX_EVIDENCE = 8000
 
 
-@dataclass
 class Assignment:
     """It outlives a crew: sending a specialist back is a fresh crew on the same assignment."""
 
-    config: CrewConfig
-    workspace: Workspace
-    recollection: Recollection
-    #: From `--model`. It overrides both the YAML and `MODEL`.
-    model: str | None = None
-    review: bool = False
-    #: The manager's brief for each specialist task that it chose.
-    briefs: dict[str, str] = field(default_factory=dict)
-    #: What the summarizer said it lacked, once it has sent for more.
-    lacking: str | None = None
-    send_backs_left: int = 0
-    #: How many claims the checker cut from each task's output.
-    removed: dict[str, int] = field(default_factory=dict)
-
-    @classmethod
-    def open(
-        cls,
-        message: str,
+    def __init__(
+        self,
+        recording: Recording,
         settings: Settings,
-        as_of: date | None = None,
-        model: str | None = None,
+        budget: Budget | None = None,
         review: bool = False,
-        thread: str | None = None,
-    ) -> "Assignment":
-        config = CrewConfig.load(settings.config, TOOLS)
-        workspace = Workspace(settings, Market(settings, as_of))
-        return cls(config, workspace, Recollection(message, thread, workspace), model, review)
+    ) -> None:
+        self.recording = recording
+        self.settings = settings
+        self.config = CrewConfig.load(settings.config, TOOLS)
+        self.options = CrewOptions.load(settings.config)
+        #: The limits that the user set, without the defaults.
+        self.budget = (budget or Budget()).over(self.options.budget)
+        self.meter = Meter(self.budget)
+        self.terminal = Terminal(self.meter)
+        self.review = Review(self.terminal, self.meter, review)
+        self.market = Market(settings, recording.commission.heading.as_of)
+        self.recollection = Recollection(recording.commission, settings)
+        self.docket = Docket(self.config, recording)
+        #: What the summarizer said it lacked, once it has sent for more.
+        self.lacking: str | None = None
+        self.send_backs_left = settings.send_backs
+        #: Whether this round is the person's own doing, so that only its draft need be shown.
+        self.is_redoing = False
+        self._readings: dict[tuple[str, ...], Request] = {}
 
     @property
     def question(self) -> str:
         return self.recollection.question
 
-    @cached_property
+    @property
     def request(self) -> Request:
-        """The question as the built-in planner reads it."""
-        return read_request(self.question, self.workspace.market, self.recollection.context)
+        """The question as the built-in planner reads it, changed as the person has asked."""
+        return self._read(self.changes)
+
+    @property
+    def changes(self) -> tuple[str, ...]:
+        """The feedback that the built-in planner can act on."""
+        changes: tuple[str, ...] = ()
+        for _, text in self.docket.feedback():
+            if self._read((*changes, text)) is not self._read(changes):
+                changes += (text,)
+        return changes
 
     @cached_property
     def is_in_documents(self) -> bool:
         """Whether the user's own documents have something to say about the question."""
-        return has_relevant(self.workspace.settings, self.question)
+        return has_relevant(self.settings, self.question)
+
+    @property
+    def tasks(self) -> list[str]:
+        """Those that take part. A sequential crew has no manager."""
+        return self.config.order[self.options.orchestration == "sequential" :]
+
+    def model(self, task: str) -> str:
+        agent = self.config.agents[self.config.tasks[task].agent]
+        return model_name(agent, self.settings, self.recording.commission.model)
+
+    def is_builtin(self, task: str) -> bool:
+        return self.model(task) == BUILTIN
 
     def fill(self, template: str) -> str:
-        today = self.workspace.market.as_of or date.today()
+        today = self.market.as_of or self.recording.commission.heading.written
         return fill(template, {"question": self.question, "today": str(today)})
 
-    def evidence(self) -> str:
-        ledger = self.workspace.ledger
-        companies, notes = list(ledger.companies.values()), [note.text for note in ledger.notes]
-        figures, passages = ledger.figures, ledger.passages
-        if (
-            self.lacking
-        ):  # What does not fit is cut from the end, and the newest is what was lacking.
-            figures, passages = dict(reversed(figures.items())), dict(reversed(passages.items()))
-        return digest(MAX_EVIDENCE, companies, figures, passages, ledger.gaps, notes)
+    def faults(self, draft: str, ledger: Ledger) -> list[Fault]:
+        """A threshold that the person named is no claim, in the question or in feedback."""
+        said = [self.question, *(text for _, text in self.docket.feedback())]
+        return check_draft(draft, ledger, " ".join(said))
 
-    def faults(self, draft: str) -> list[Fault]:
-        return check_draft(draft, self.workspace.ledger, self.question)
+    def _read(self, feedback: tuple[str, ...]) -> Request:
+        if feedback not in self._readings:
+            if feedback:
+                before = self._read(feedback[:-1])
+                request = amended(before, feedback[-1], self.market) or before
+            else:
+                request = read_request(self.question, self.market, self.recollection.context)
+            self._readings.setdefault(feedback, request)
+        return self._readings[feedback]

@@ -77,6 +77,15 @@ class CrewConfig:
         specialists = [name for name in order if name != plan and name not in writing]
         return cls(agents, tasks, plan, specialists, writing)
 
+    @property
+    def order(self) -> list[str]:
+        return [self.plan, *self.specialists, *self.writing]
+
+    def heard_by(self, task: str) -> list[str]:
+        """Whose words a task is given. A specialist with no tools has only words for the writer."""
+        advisers = [n for n in self.specialists if not self.agents[self.tasks[n].agent].tools]
+        return [*self.tasks[task].context, *(advisers if task in self.writing else ())]
+
 
 def fill(template: str, values: Mapping[str, str]) -> str:
     """In one pass, so that braces in a question stay text."""

@@ -7,10 +7,7 @@ from crewai.constants import DEFAULT_LLM_MODEL
 from crewai.llm import PROVIDER_ALIASES
 
 from finance_crew.errors import UsageError
-from finance_crew.orchestration.assignment import Assignment
-from finance_crew.orchestration.builtin.llm import BuiltinLLM
 from finance_crew.orchestration.config import AgentSpec
-from finance_crew.runs.run import Usage
 from finance_crew.settings import BUILTIN, Settings, redact
 
 
@@ -22,8 +19,8 @@ def model_name(agent: AgentSpec, settings: Settings, override: str | None) -> st
 
 
 def connect(name: str, settings: Settings, agent: AgentSpec | None = None) -> BaseLLM:
-    """A client for a model. Nothing is sent yet."""
-    options: dict[str, Any] = {"timeout": settings.model_timeout}
+    """A client for a model. It does not retry, since every request must count in the budget."""
+    options: dict[str, Any] = {"timeout": settings.model_timeout, "max_retries": 0}
     if agent:
         options |= agent.model_dump(include={"temperature", "max_tokens"}, exclude_none=True)
     base_url, key = settings.openai_base_url, settings.openai_api_key
@@ -43,26 +40,3 @@ def connect(name: str, settings: Settings, agent: AgentSpec | None = None) -> Ba
             f"your own. `--model {BUILTIN}` needs neither."
         )
     return model
-
-
-class Models:
-    """Each agent gets its own instance. CrewAI counts a shared one's tokens once per agent."""
-
-    def __init__(self, assignment: Assignment) -> None:
-        self._assignment = assignment
-        self._settings = assignment.workspace.settings
-        self._made: list[BaseLLM] = []
-
-    def name(self, agent: AgentSpec) -> str:
-        return model_name(agent, self._settings, self._assignment.model)
-
-    def make(self, agent: AgentSpec) -> BaseLLM:
-        if (name := self.name(agent)) == BUILTIN:
-            return BuiltinLLM(model=BUILTIN, assignment=self._assignment)
-        self._made.append(connect(name, self._settings, agent))
-        return self._made[-1]
-
-    def usage(self) -> Usage:
-        used = [model.get_token_usage_summary() for model in self._made]
-        calls, tokens = sum(u.successful_requests for u in used), sum(u.total_tokens for u in used)
-        return Usage(calls, tokens, None if self._made else 0)

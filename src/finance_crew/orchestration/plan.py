@@ -1,11 +1,14 @@
 """The manager's plan: what it is asked for, and how its answer is read."""
 
 import re
+from collections import Counter
+from collections.abc import Callable
 
 from pydantic import BaseModel, ValidationError
 
 from finance_crew.errors import unknown
 from finance_crew.orchestration.config import CrewConfig, fill
+from finance_crew.runs.records import Step
 
 
 class Plan(BaseModel):
@@ -19,11 +22,30 @@ class Plan(BaseModel):
         return {name: brief for name, brief in self.tasks.items() if brief}
 
 
+def stored(step: Step | None) -> Plan:
+    """The plan that the manager's step holds. One that failed holds none."""
+    try:
+        return Plan.model_validate_json(step.output if step else "")
+    except ValidationError:
+        return Plan()
+
+
+def coworkers(config: CrewConfig, filled: Callable[[str], str]) -> dict[str, str]:
+    """By task, the name under which a manager delegates it: its agent's role, made unique."""
+    roles = {n: filled(config.agents[config.tasks[n].agent].role) for n in config.specialists}
+    shared = {role for role, count in Counter(roles.values()).items() if count > 1}
+    return {name: f"{role} for {name}" if role in shared else role for name, role in roles.items()}
+
+
+def delegation(config: CrewConfig, filled: Callable[[str], str]) -> str:
+    menu = [f"- {role}: {_about(config, name)}" for name, role in coworkers(config, filled).items()]
+    return "\n".join(
+        ["Delegate to the coworkers that are needed, and answer nothing yourself:", *menu]
+    )
+
+
 def instructions(config: CrewConfig) -> str:
-    blanks = {"question": "...", "today": "today"}
-    menu = [
-        f"- {name}: {fill(config.tasks[name].description, blanks)}" for name in config.specialists
-    ]
+    menu = [f"- {name}: {_about(config, name)}" for name in config.specialists]
     return "\n".join(
         [
             "The specialists' tasks:",
@@ -48,3 +70,7 @@ def read_plan(text: str, config: CrewConfig) -> Plan:
         if name not in config.specialists:
             raise ValueError(f"The plan has an {unknown('task', name, config.specialists)}")
     return plan
+
+
+def _about(config: CrewConfig, task: str) -> str:
+    return fill(config.tasks[task].description, {"question": "...", "today": "today"})

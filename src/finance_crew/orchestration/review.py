@@ -1,50 +1,52 @@
 """The pause for a person's feedback that a task's `human_input` asks for."""
 
-import sys
+import re
+import threading
+from collections.abc import Callable
 
-from crewai.agents.parser import AgentFinish
-from crewai.core.providers.human_input import ExecutorContext, SyncHumanInputProvider
+from finance_crew.orchestration.terminal import Terminal
+from finance_crew.runs.budget import Meter
+from finance_crew.runs.question import MAX_QUESTION, tidied
 
-from finance_crew.evidence.checker import without
-from finance_crew.evidence.ledger import CITATION
-from finance_crew.finance.display import show
-from finance_crew.orchestration.assignment import Assignment
-from finance_crew.orchestration.internals import revise
-from finance_crew.orchestration.tasks import NEED, PlanTask
-from finance_crew.reports.plain import printable
+PROMPT = 'Enter accepts, "all" accepts the rest, "stop" stops. Or type feedback: '
+ANSWER_PROMPT = 'Enter goes on without an answer, "stop" stops. Or type your answer: '
+STOPPED = "You stopped the run before it was done."
 
-ACCEPTS = ("", "ok", "okay", "y", "yes")
+_ACCEPTS = re.compile(
+    r"((ok(ay)?|k|y(es|ep|eah)?|sure|fine|(looks )?good|lgtm|accept(ed)?|approved?|go( on| ahead)?"
+    r"|continue|proceed|thanks|please) ?)*"
+)
+_ACCEPTS_ALL = re.compile(r"a|((accept|yes|ok) (to )?)?(all( the rest)?|the rest)")
+_STOPS = re.compile(r"stop|s|q|quit|exit|abort|cancel")
+_REFUSES = re.compile(r"n|no|nope")
 
 
-class Review(SyncHumanInputProvider):
-    """CrewAI's own prompt hides the draft, and crashes at the end of input."""
+class Review:
+    def __init__(self, terminal: Terminal, meter: Meter, wanted: bool) -> None:
+        self._terminal = terminal
+        self._meter = meter
+        self._turn = threading.Lock()
+        self.is_on = wanted
 
-    def __init__(self, assignment: Assignment) -> None:
-        self._assignment = assignment
-
-    def handle_feedback(
-        self, formatted_answer: AgentFinish, context: ExecutorContext
-    ) -> AgentFinish:
-        while (feedback := self._ask(str(formatted_answer.output), context)).lower() not in ACCEPTS:
-            self._assignment.recollection.keep_feedback(feedback)
-            formatted_answer = revise(context, feedback)
-        context.ask_for_human_input = False
-        return formatted_answer
-
-    def _ask(self, draft: str, context: ExecutorContext) -> str:
-        if not isinstance(context.task, PlanTask):
-            draft = self._checked(draft)
-        with self._assignment.workspace.terminal:
-            print(printable(f"\n{context.agent.role}:\n{draft}\n"), file=sys.stderr)
-            print("Enter accepts. Or type feedback: ", end="", file=sys.stderr, flush=True)
-            return sys.stdin.readline().strip()
-
-    def _checked(self, draft: str) -> str:
-        """Review comes before the guardrail, and nobody should approve an unchecked number."""
-        draft = NEED.sub("", draft)
-        faults = self._assignment.faults(draft)
-        figures = self._assignment.workspace.ledger.figures
-        shown = CITATION.sub(
-            lambda id: show(figures[id[1]]) if id[1] in figures else id[0], without(draft, faults)
-        )
-        return f"{shown}\n(Claims held back as unsupported: {len(faults)})" if faults else shown
+    def ask(self, shown: Callable[[], str], is_question: bool = False) -> str | None:
+        """The person's feedback, or None if they accept. To a question, "yes" is an answer."""
+        with self._turn:
+            text = f"\n{shown()}\n" if self.is_on else ""
+            while self.is_on:
+                line = self._terminal.ask(text, ANSWER_PROMPT if is_question else PROMPT)
+                said = tidied(line or "")
+                words = " ".join(re.sub(r"[.,!'\"]", " ", said.lower()).split())
+                if _STOPS.fullmatch(words) and not (is_question and len(words) == 1):
+                    self._meter.stop(STOPPED)
+                self._meter.check()
+                if len(said) > MAX_QUESTION:
+                    text = f"That is over {MAX_QUESTION:,} characters. Say it in fewer."
+                elif is_question and said:
+                    return said
+                elif line is None or _ACCEPTS_ALL.fullmatch(words):
+                    self.is_on = False
+                elif _REFUSES.fullmatch(words):
+                    text = "What should change?"
+                else:
+                    return None if _ACCEPTS.fullmatch(words) else said
+            return None

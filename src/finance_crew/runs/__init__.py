@@ -1,1 +1,1 @@
-"""Runs: one question each, with its report and what it cost."""
+"""Runs: one question each, recorded so that it can be shown, resumed and replayed."""

@@ -1,35 +1,51 @@
-"""A finished run, and the store that keeps it."""
+"""A run as its reader gets it: the report, and what it cost."""
 
-import json
-import secrets
-from dataclasses import asdict, dataclass, field
-from datetime import datetime
-from pathlib import Path
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 from typing import Any
 
-from finance_crew.database import Database
 from finance_crew.reports.report import Report
-
-MIGRATIONS = [
-    "CREATE TABLE runs (id TEXT PRIMARY KEY, question TEXT NOT NULL, result TEXT NOT NULL)"
-]
+from finance_crew.runs.records import Call
 
 
 @dataclass(frozen=True, slots=True)
 class Usage:
     model_calls: int
     tokens: int
-    #: None where the model's price is unknown.
+    #: None where a model's price is unknown.
     cost_usd: float | None
+    #: Without the time spent waiting for the person.
+    seconds: float
+
+    @classmethod
+    def of(cls, calls: Sequence[Call], seconds: float) -> "Usage":
+        paid = [call for call in calls if call.kind == "model"]
+        costs = [call.cost_usd for call in paid if call.cost_usd is not None]
+        cost = round(sum(costs), 8) if len(costs) == len(paid) else None
+        return cls(len(paid), sum(call.tokens for call in paid), cost, round(seconds, 1))
+
+    @property
+    def cost(self) -> str:
+        if self.cost_usd is None:
+            return "cost unknown"
+        return f"${self.cost_usd:.4f}" if self.cost_usd else "$0"
+
+    def __str__(self) -> str:
+        calls = f"{self.model_calls} model call{'s' * (self.model_calls != 1)}"
+        return f"{calls}, {self.tokens:,} tokens, {self.cost}, {self.seconds:.1f} s"
 
 
 @dataclass(frozen=True, slots=True)
 class Run:
+    id: str
     report: Report
     usage: Usage
-    id: str = field(
-        default_factory=lambda: f"{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
-    )
+    resumable: bool
+
+    def closing(self) -> str:
+        """What is said after the report."""
+        hint = f"`finance-crew runs resume {self.id}` goes on from the last finished task.\n"
+        return f"{hint * self.resumable}Run {self.id}: {self.usage}"
 
     def to_json(self) -> dict[str, Any]:
         report = self.report
@@ -41,13 +57,5 @@ class Run:
             "passages": [passage.to_json(id) for id, passage in report.passages.items()],
             "gaps": [gap.to_json() for gap in report.gaps],
             "usage": asdict(self.usage),
+            "resumable": self.resumable,
         }
-
-
-class RunStore:
-    def __init__(self, home: Path) -> None:
-        self._database = Database(home / "runs.db", MIGRATIONS)
-
-    def add(self, question: str, run: Run) -> None:
-        result = json.dumps(run.to_json())
-        self._database.query("INSERT INTO runs VALUES (?, ?, ?)", run.id, question, result)

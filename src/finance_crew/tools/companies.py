@@ -11,12 +11,11 @@ from finance_crew.finance import bundles
 from finance_crew.finance.catalogue import read_metric
 from finance_crew.finance.figures import Gap
 from finance_crew.finance.periods import Timeframe
-from finance_crew.market.comparison import ending_near
+from finance_crew.market.comparison import MAX_PEERS, ending_near
 from finance_crew.market.directory import Company
 from finance_crew.tools.tool import CompaniesArguments, Names, PeriodArguments, ResearchTool
 from finance_crew.tools.workspace import Finding, lenient
 
-MAX_PEERS = 5
 MAX_LISTED = 5
 
 

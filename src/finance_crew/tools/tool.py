@@ -1,15 +1,16 @@
 """What every tool has in common."""
 
 from abc import abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import Annotated, Any
 
 from crewai.tools import BaseTool
-from pydantic import BaseModel, BeforeValidator, Field, SkipValidation
+from pydantic import BaseModel, BeforeValidator, Field, SkipValidation, ValidationError
 
-from finance_crew.errors import FinanceCrewError, Unavailable, UsageError
+from finance_crew.errors import FinanceCrewError, Unavailable, UsageError, unknown
 from finance_crew.finance.figures import Gap
-from finance_crew.settings import redact
+from finance_crew.settings import redact, scrubbed
 from finance_crew.tools.workspace import Finding, Workspace
 
 MAX_ITEMS = 20
@@ -21,6 +22,12 @@ def _as_list(value: object) -> object:
 
 
 Names = Annotated[list[str], BeforeValidator(_as_list), Field(min_length=1, max_length=MAX_ITEMS)]
+
+
+def summarized(tool: str, arguments: Mapping[str, Any]) -> str:
+    """A call on one line, for a person."""
+    shown = (", ".join(v) if isinstance(v, list) else v for v in arguments.values())
+    return f"{tool}: {'; '.join(v for v in shown if v and isinstance(v, str))}".rstrip(": ")
 
 
 class CompaniesArguments(BaseModel):
@@ -44,18 +51,39 @@ class ResearchTool(BaseTool):
     @abstractmethod
     def find(self, *args: Any, **kwargs: Any) -> Iterable[Finding]: ...
 
-    def _run(self, **arguments: Any) -> str:
-        # Text-only models reach here without CrewAI's validation.
-        arguments = dict(self.args_schema.model_validate(arguments))
-        shown = (", ".join(v) if isinstance(v, list) else v for v in arguments.values())
-        self.workspace.progress(
-            f"  {self.name}: {'; '.join(v for v in shown if isinstance(v, str))}"
-        )
+    def run(self, *_: Any, **arguments: Any) -> str:
+        """CrewAI's own would drop an unknown argument in silence, and hide a wrong one from us."""
+        self.current_usage_count += 1
+        return self._run(**arguments)
+
+    def read(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        """The arguments for `find`. With `year` ignored, a model would get another period."""
+        known = self.args_schema.model_fields
+        for name in arguments:
+            if name not in known:
+                raise UsageError(unknown("argument", name, known))
         try:
-            findings = list(self.find(**arguments))
+            return dict(self.args_schema.model_validate(arguments))
+        except ValidationError as invalid:
+            error = invalid.errors()[0]
+            raise UsageError(f'"{error["loc"][0]}" is wrong: {error["msg"]}.') from None
+
+    def _run(self, **arguments: Any) -> str:
+        recorder, work = self.workspace.recorder, partial(self._answer, arguments)
+        try:
+            return recorder.tool(self.name, arguments, work) if recorder else work()[0]
         except UsageError as error:
             self.uncorrected = redact(f"{self.name}: {error}")
             return f"{error} Correct it and call again."
+
+    def _answer(self, given: Mapping[str, Any]) -> tuple[str, bool]:
+        """What the model is told, and whether all of the sources answered."""
+        arguments = self.read(scrubbed(dict(given)))
+        self.workspace.progress(f"  {summarized(self.name, arguments)}")
+        try:
+            findings = list(self.find(**arguments))
+        except UsageError:
+            raise
         except Unavailable as error:
             findings = [Gap.of(error, metric=self.name)]
         except Exception as error:
@@ -64,4 +92,5 @@ class ResearchTool(BaseTool):
             reason = redact(f"the tool failed: {detail}")
             findings = [Gap(None, self.name, None, reason, "failed")]
         self.answered, self.uncorrected = True, None
-        return self.workspace.record(findings)
+        failed = any(isinstance(found, Gap) and found.kind == "failed" for found in findings)
+        return self.workspace.record(findings), not failed

@@ -1,7 +1,5 @@
-"""What one run's tools share."""
+"""What one task's tools share."""
 
-import sys
-import threading
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -10,9 +8,10 @@ from finance_crew.evidence.ledger import Ledger, Note, Passage
 from finance_crew.finance.figures import Figure, Gap
 from finance_crew.market.directory import Company
 from finance_crew.market.market import Market
+from finance_crew.reports.dialogue import say
 from finance_crew.reports.digest import digest
-from finance_crew.reports.plain import printable
-from finance_crew.settings import Settings, redact
+from finance_crew.runs.recorder import Recorder
+from finance_crew.settings import Settings
 
 #: About 800 tokens, so that several answers and every tool's schema fit a window of 8,000.
 MAX_ANSWER = 2000
@@ -27,12 +26,8 @@ class Workspace:
     settings: Settings
     market: Market
     ledger: Ledger = field(default_factory=Ledger)
-    #: Held while writing to the terminal, so that progress never runs into a prompt.
-    terminal: threading.Lock = field(default_factory=threading.Lock)
-
-    def progress(self, message: str) -> None:
-        with self.terminal:
-            print(printable(redact(message)), file=sys.stderr, flush=True)
+    progress: Callable[[str], None] = say
+    recorder: Recorder | None = None
 
     def record(self, findings: Iterable[Finding]) -> str:
         """Put findings in the ledger, and word them for the model."""

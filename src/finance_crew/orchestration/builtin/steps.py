@@ -4,16 +4,18 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 from typing import Any
 
-from finance_crew.evidence.ledger import Note
+from finance_crew.evidence.ledger import Ledger, Note
 from finance_crew.finance.periods import MAX_PERIODS, Timeframe
 from finance_crew.language.lookups import Lookup
 from finance_crew.language.request import Request
+from finance_crew.market.companies import MAX_CANDIDATES
 from finance_crew.market.market import Market
 from finance_crew.market.names import short_name
+from finance_crew.memory.preferences import Tastes
 from finance_crew.orchestration.assignment import Assignment
 from finance_crew.orchestration.plan import Plan
 from finance_crew.screens.definition import PORTFOLIO
-from finance_crew.tools.tool import MAX_ITEMS
+from finance_crew.tools.tool import MAX_ITEMS, summarized
 
 #: How many companies' pages or filings one question reads.
 MAX_READ = 3
@@ -24,18 +26,32 @@ Call = tuple[str, dict[str, Any]]
 def plan(assignment: Assignment) -> Plan:
     """Each call goes to the first task whose agent has the tool."""
     config = assignment.config
-    wanted = {name for name, _ in _calls(assignment)}
+    calls = list(_calls(assignment))
+    wanted = {name for name, _ in calls}
     briefs: dict[str, str | None] = {}
     for task in config.specialists:
         if own := wanted & set(config.agents[config.tasks[task].agent].tools):
-            briefs[task] = f"Use {', '.join(sorted(own))}."
+            briefs[task] = " ".join(_worded(*call) for call in calls if call[0] in own)
             wanted -= own
     return Plan(tasks=briefs)
 
 
-def tool_calls(assignment: Assignment, tools: Collection[str]) -> list[Call]:
-    calls = _calls(assignment)
-    return [(name, arguments) for name, arguments in calls if name in tools]
+def question_for_the_person(assignment: Assignment) -> str | None:
+    """About the first name that fits several companies, if someone is there to answer."""
+    unclear = assignment.request.ambiguous
+    if not (unclear and assignment.review.is_on):
+        return None
+    options = enumerate(unclear.candidates[:MAX_CANDIDATES], start=1)
+    listed = "".join(f"\n  {number}. {company}" for number, company in options)
+    return f'Which company is "{unclear.text}"? Give its number, name or ticker.{listed}'
+
+
+def tool_calls(assignment: Assignment, tools: Collection[str], ledger: Ledger) -> list[Call]:
+    """Those for these tools. The ledger is told of any preference that shaped them."""
+    calls = [(name, arguments) for name, arguments in _calls(assignment) if name in tools]
+    for source in _tastes(assignment).sources if calls else ():
+        ledger.add_note(Note(f'Your preference was applied: "{source}"'))
+    return calls
 
 
 def unserved(assignment: Assignment) -> list[str]:
@@ -54,7 +70,7 @@ def falls_to_documents(assignment: Assignment) -> bool:
 
 
 def _calls(assignment: Assignment) -> Iterator[Call]:
-    request, market = _to_taste(assignment), assignment.workspace.market
+    request, market = _to_taste(assignment), assignment.market
     if request.conditions:
         watchlist = PORTFOLIO if request.portfolio else ", ".join(request.among)
         scope = {"sector": ", ".join(request.sectors), "industry": request.industry}
@@ -112,13 +128,22 @@ def _company_calls(request: Request, companies: dict[str, list[str]]) -> Iterato
         yield name, dict(companies)
 
 
+def _worded(tool: str, arguments: dict[str, Any]) -> str:
+    return f"Use {summarized(tool, arguments)}."
+
+
+def _tastes(assignment: Assignment) -> Tastes:
+    """They shape a look-up of named companies, unless the person has just said otherwise."""
+    request = assignment.request
+    applies = request.companies and request.lookups and not request.is_narrowed
+    return assignment.recollection.tastes if applies else Tastes()
+
+
 def _to_taste(assignment: Assignment) -> Request:
     """The request, with the metrics and the years that the user has said they want to see."""
-    request, tastes = assignment.request, assignment.recollection.tastes
-    if not (request.companies and request.lookups and tastes.sources):
+    request, tastes = assignment.request, _tastes(assignment)
+    if not tastes.sources:
         return request
-    for source in tastes.sources:
-        assignment.workspace.ledger.add_note(Note(f'Your preference was applied: "{source}"'))
     lookups, timeframe = request.lookups, request.timeframes[-1]
     if tastes.years and timeframe == Timeframe() and not request.operation:
         timeframe = Timeframe(count=min(tastes.years, MAX_PERIODS))

@@ -1,0 +1,62 @@
+"""The steps of a run so far.
+
+Each task works in a ledger of its own, and ledgers are joined in the order of tasks.yaml. So the
+order in which parallel agents finish changes no id, and a stored step can stand in for its task.
+"""
+
+import threading
+from collections.abc import Collection, Iterable
+
+from finance_crew.evidence.ledger import Ledger
+from finance_crew.orchestration.config import CrewConfig
+from finance_crew.runs.recording import Recording
+from finance_crew.runs.records import Step
+
+Key = tuple[int, str, int]
+
+
+class Docket:
+    def __init__(self, config: CrewConfig, recording: Recording) -> None:
+        self._order = config.order
+        self._recording = recording
+        self._steps = {step.key: step for step in recording.steps() if step.task in self._order}
+        self._lock = threading.Lock()
+        self.round = 0
+        #: Earlier rounds answered a question that the person has since changed.
+        self.first_round = 0
+        #: Steps that failed or were cut short, and those that built on them.
+        self.unfinished: set[Key] = set()
+
+    def get(self, task: str, turn: int = 0) -> Step | None:
+        return self._steps.get((self.round, task, turn))
+
+    def keep(self, step: Step, finished: bool) -> None:
+        """An unfinished step counts in this report, and is done again if the run is resumed."""
+        with self._lock:
+            self._steps[step.key] = step
+        if finished:
+            self._recording.add_step(step)
+        else:
+            self.unfinished.add(step.key)
+
+    def steps(self, tasks: Collection[str] | None = None) -> list[Step]:
+        """Those of earlier rounds that still hold, and those of these tasks in this one."""
+        return [
+            step
+            for step in self._so_far()
+            if step.round >= self.first_round
+            if step.round < self.round or tasks is None or step.task in tasks
+        ]
+
+    def feedback(self) -> list[tuple[str, str]]:
+        """All that the person has said, each with the task that it was said to."""
+        return [(step.task, text) for step in self._so_far() for text in step.feedback]
+
+    def _so_far(self) -> list[Step]:
+        with self._lock:
+            steps = [step for step in self._steps.values() if step.round <= self.round]
+        return sorted(steps, key=lambda s: (s.round, self._order.index(s.task), s.turn))
+
+
+def joined(steps: Iterable[Step]) -> Ledger:
+    return Ledger(*(step.evidence for step in steps))

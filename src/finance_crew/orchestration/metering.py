@@ -1,0 +1,135 @@
+"""A model whose every request, retries included, is budgeted and recorded."""
+
+import json
+import time
+from dataclasses import astuple
+from functools import partial
+from typing import Any
+
+from crewai import BaseLLM
+from crewai.llms.base_llm import call_stop_override
+from crewai.utilities.agent_utils import extract_tool_call_info
+from pydantic import Field, SkipValidation
+from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_attempt
+
+from finance_crew.errors import FinanceCrewError
+from finance_crew.orchestration.failures import LOOPING, asked_wait, explain, is_passing
+from finance_crew.runs.budget import Charge, Halted
+from finance_crew.runs.prices import Tariff, Tokens
+from finance_crew.runs.recorder import Recorder
+from finance_crew.settings import Settings, scrubbed
+
+ATTEMPTS = 4
+FIRST_WAIT, MAX_WAIT = 1, 30
+#: Held back for a reply of unknown length.
+USUAL_REPLY = 500
+BYTES_PER_TOKEN = 4
+
+
+class MeteredLLM(BaseLLM):
+    """Each agent has its own, so the rise in its client's token count is one call's."""
+
+    client: SkipValidation[BaseLLM] = Field(exclude=True, repr=False)
+    tariff: SkipValidation[Tariff] = Field(exclude=True, repr=False)
+    recorder: SkipValidation[Recorder] = Field(exclude=True, repr=False)
+    settings: SkipValidation[Settings] = Field(exclude=True, repr=False)
+
+    def call(self, messages: Any, tools: Any = None, *args: Any, **options: Any) -> Any:
+        retrying = Retrying(
+            retry=retry_if_exception(is_passing),
+            stop=stop_after_attempt(ATTEMPTS),
+            wait=_wait,
+            sleep=lambda seconds: self.recorder.meter.in_time(partial(time.sleep, seconds)),
+            retry_error_callback=self._give_up,
+        )
+        with call_stop_override(self.client, self.stop_sequences):
+            return retrying(self._request, scrubbed(messages), tools, *args, **options)
+
+    def supports_function_calling(self) -> bool:
+        return bool(getattr(self.client, "supports_function_calling", bool)())
+
+    def supports_stop_words(self) -> bool:
+        return self.client.supports_stop_words()
+
+    def get_context_window_size(self) -> int:
+        return self.client.get_context_window_size()
+
+    def _request(self, messages: Any, tools: Any, *args: Any, **options: Any) -> Any:
+        meter, request = self.recorder.meter, {"messages": messages, "tools": tools or []}
+        meter.check()
+        expected = Tokens(_size(request), int(self.client.max_tokens or USUAL_REPLY))
+        charge = Charge(expected.input + expected.output, self.tariff.cost(expected) or 0)
+        before = self._used()
+        with meter.charging(charge), self.recorder.call("model", self.model, request) as call:
+            call.cost_usd = self.tariff.cost(Tokens(0, 0))
+            try:
+                reply = meter.in_time(partial(self.client.call, messages, tools, *args, **options))
+            except Halted:
+                raise
+            except Exception as error:
+                call.reply = explain(error, self.settings)
+                charge.tokens, charge.cost = 0, 0
+                raise
+            call.reply, call.status = _plain(reply), "ok"
+            used = Tokens(*(now - then for now, then in zip(self._used(), before, strict=True)))
+            if not any(astuple(used)):  # Some local servers do not count.
+                used = Tokens(expected.input, _size(call.reply))
+            call.input_tokens, call.output_tokens = used.input, used.output
+            call.cost_usd = self.tariff.cost(used)
+            charge.tokens, charge.cost = call.tokens, call.cost_usd or 0
+        if isinstance(call.reply, list):
+            self._record_strays(call.reply, {tool["function"]["name"] for tool in tools or ()})
+            if not tools:  # They are withdrawn once `max_iter` is reached.
+                raise FinanceCrewError(LOOPING)
+        return reply
+
+    def _used(self) -> tuple[int, int, int, int]:
+        used = self.client.get_token_usage_summary()
+        cache = used.cached_prompt_tokens, used.cache_creation_tokens
+        return used.prompt_tokens, used.completion_tokens, *cache
+
+    def _record_strays(self, calls: list[dict[str, Any]], offered: set[str]) -> None:
+        """Calls that CrewAI turns down before any tool hears of them."""
+        for asked in calls:
+            if asked["name"] not in offered or not isinstance(asked["arguments"], dict):
+                with self.recorder.call(
+                    "tool", asked["name"], {"as_sent": asked["arguments"]}
+                ) as call:
+                    call.status, call.reply = (
+                        "refused",
+                        "No such tool, or its arguments are not JSON.",
+                    )
+
+    def _give_up(self, state: RetryCallState) -> None:
+        """In words of ours. Given the provider's, CrewAI would start retries of its own."""
+        raise FinanceCrewError(explain(_error(state), self.settings))
+
+
+def _wait(state: RetryCallState) -> float:
+    asked = asked_wait(_error(state))
+    return min(MAX_WAIT, FIRST_WAIT * 2 ** (state.attempt_number - 1) if asked is None else asked)
+
+
+def _error(state: RetryCallState) -> BaseException:
+    error = state.outcome and state.outcome.exception()
+    assert error
+    return error
+
+
+def _size(value: object) -> int:
+    return len(json.dumps(value, default=str)) // BYTES_PER_TOKEN
+
+
+def _plain(reply: Any) -> Any:
+    """Text, or tool calls in one shape for all providers."""
+    if not isinstance(reply, list):
+        return reply
+    calls = filter(None, map(extract_tool_call_info, reply))
+    return [{"name": name, "arguments": _parsed(arguments)} for _, name, arguments in calls]
+
+
+def _parsed(arguments: dict[str, Any] | str) -> Any:
+    try:
+        return json.loads(arguments or "{}") if isinstance(arguments, str) else arguments
+    except (ValueError, RecursionError):
+        return arguments

@@ -1,0 +1,25 @@
+"""What is said to the person beside a result, and what they type."""
+
+import sys
+
+from finance_crew.reports.plain import printable
+from finance_crew.settings import redact
+
+
+def say(message: str) -> None:
+    sys.stdout.flush()  # So that in one log, a result stands before what is said after it.
+    print(printable(redact(message)), file=sys.stderr, flush=True)
+
+
+def read_line(prompt: str) -> str | None:
+    """The prompt goes to standard error, which keeps it out of a report that is being piped."""
+    print(prompt, end="", file=sys.stderr, flush=True)
+    line = sys.stdin.readline() if sys.stdin else ""
+    if not (line and sys.stdin.isatty()):
+        print(file=sys.stderr)
+    return line or None
+
+
+def is_attended() -> bool:
+    """Whether a person is there to see a prompt and answer it."""
+    return bool(sys.stdin) and sys.stdin.isatty() and sys.stderr.isatty()

@@ -1,0 +1,28 @@
+"""A question as it was typed, made fit to be stored and sent."""
+
+from datetime import datetime
+
+from finance_crew.errors import UsageError
+from finance_crew.settings import redact
+
+MAX_QUESTION = 2000
+
+
+def tidied(text: str) -> str:
+    """On one line, with no key and no byte that was not text."""
+    return redact(" ".join(text.encode(errors="replace").decode().replace("\ufeff", "").split()))
+
+
+def read_question(text: str) -> str:
+    if not (question := tidied(text)):
+        raise UsageError('The question is empty. Try: finance-crew ask "What is Apple\'s revenue?"')
+    if len(question) > MAX_QUESTION:
+        raise UsageError(
+            f"The question has {len(question):,} characters. Shorten it to {MAX_QUESTION:,}."
+        )
+    return question
+
+
+def new_thread() -> str:
+    """A name for a conversation that was given none."""
+    return f"chat-{datetime.now():%Y%m%d-%H%M%S}"

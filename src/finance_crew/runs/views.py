@@ -1,0 +1,98 @@
+"""A recording as text and as JSON."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from textwrap import shorten
+from typing import Any
+
+from finance_crew.reports.plain import printable
+from finance_crew.runs.recording import Recording
+from finance_crew.runs.records import Call, Step
+
+
+def summary(recording: Recording) -> dict[str, Any]:
+    commission, ending = recording.commission, recording.ending()
+    return {
+        "run": recording.id,
+        "question": commission.heading.question,
+        "date": str(commission.heading.written),
+        "thread": commission.thread,
+        "models": list(ending.manuscript.models) if ending else [],
+        "status": ending.status if ending else "unfinished",
+        "resumable": not ending or ending.resumable,
+        "usage": asdict(recording.usage()),
+    }
+
+
+def document(recording: Recording) -> dict[str, Any]:
+    """What `ask --json` printed, and how it came about."""
+    result = recording.as_delivered().to_json() if recording.ending() else {}
+    steps, calls = map(_step, recording.steps()), map(_call, recording.calls())
+    return summary(recording) | result | {"steps": list(steps), "calls": list(calls)}
+
+
+def lines(recording: Recording) -> Iterator[dict[str, Any]]:
+    """The run, then each call in the order made, then each finished task."""
+    whole = document(recording)
+    calls, steps = whole.pop("calls"), whole.pop("steps")
+    yield {"kind": "run"} | whole
+    yield from ({"run": recording.id} | call for call in calls)
+    yield from ({"run": recording.id, "kind": "step"} | step for step in steps)
+
+
+def plan(recording: Recording) -> list[str]:
+    """Each specialist that worked, with its brief. Sorted, since parallel ones end in any order."""
+    steps = sorted(recording.steps(), key=lambda step: step.key)
+    return [f"{s.task}: {s.brief}".rstrip(": ") for s in steps if s.brief is not None]
+
+
+def listing(recordings: Sequence[Recording]) -> str:
+    rows = []
+    for recording in recordings:
+        run, usage = summary(recording), recording.usage()
+        status = f"{run['status']}{'*' * run['resumable']}"
+        spent = f"{usage.model_calls:>3} calls  {usage.cost:>12}"
+        rows.append(f"{recording.id}  {status:11}  {spent}  {shorten(run['question'], 70)}")
+    if any("*" in row.split()[1] for row in rows):
+        rows.append("* `finance-crew runs resume RUN` goes on with it.")
+    return printable("\n".join(rows)) or "No runs yet."
+
+
+def account(recording: Recording) -> str:
+    run, steps = summary(recording), recording.steps()
+    sections = {
+        f"Run {recording.id}": [run["question"], f"{run['status']}: {recording.usage()}"],
+        "Plan": plan(recording),
+        "Feedback": [f"{step.task}: {text}" for step in steps for text in step.feedback],
+        "Calls": [_call_line(call) for call in recording.calls()],
+    }
+    return blocks(sections)
+
+
+def usage_of(call: Call) -> str:
+    arguments = ", ".join(f"{name}={value}" for name, value in call.request.items())
+    return f"{call.name}({shorten(arguments, 200)})"
+
+
+def blocks(sections: dict[str, list[str]]) -> str:
+    """Each heading that has lines, with them indented below it."""
+    shown = ("\n  ".join([heading, *lines]) for heading, lines in sections.items() if lines)
+    return printable("\n\n".join(shown))
+
+
+def _step(step: Step) -> dict[str, Any]:
+    names = ("round", "task", "brief", "output", "removed", "feedback", "state")
+    return {name: getattr(step, name) for name in names}
+
+
+def _call(call: Call) -> dict[str, Any]:
+    return asdict(call) | {"tokens": call.tokens}
+
+
+def _call_line(call: Call) -> str:
+    if call.kind == "model":
+        what = f"model {call.name}, {call.tokens:,} tokens"
+    else:
+        what = f"tool  {usage_of(call)}"
+    why = f": {shorten(str(call.reply), 120)}" if call.status in ("failed", "refused") else ""
+    return f"{call.started[11:19]}  {call.seconds:5.1f} s  {call.task}  {what}  {call.status}{why}"
