@@ -1,6 +1,6 @@
-"""What one question costs through our crew and through CrewAI's stock wiring.
+"""What a question costs in each orchestration and in CrewAI's stock wiring.
 
-Both have the same agents, tasks and tools, and talk to one scripted server. The script does the
+All have the same agents, tasks and tools, and talk to one scripted server. The script does the
 least that each wiring allows. Run: uv run python -m benchmarks.crew
 """
 
@@ -8,10 +8,12 @@ import io
 import json
 import os
 import re
+import shutil
 import tempfile
 import time
 from contextlib import redirect_stderr, redirect_stdout
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from finance_crew import demo
@@ -24,35 +26,67 @@ from finance_crew.sources.cache import Cache
 from tests.support.model import call, completion, plan
 from tests.support.servers import Server
 
-QUESTION = "How is Quillwing Airways doing against its competitors, and what is in the news?"
-WORK = {
-    "Financial data analyst": call("peers", companies=["QLWG"]),
-    "Web researcher": call("news", companies=["QLWG"]),
+ANALYST, RESEARCHER = "Financial data analyst", "Web researcher"
+TASKS = {ANALYST: "financial_research", RESEARCHER: "web_research"}
+#: Seconds for each reply. With none, time would show only CrewAI's overhead.
+LATENCY = 1
+ROUNDS = 2
+
+
+@dataclass
+class Case:
+    question: str
+    #: The one tool call of each specialist that is needed.
+    work: dict
+    answer: str
+
+
+CASES = {
+    "Peers and news": Case(
+        "How is Quillwing Airways doing against its competitors, and what is in the news?",
+        {ANALYST: call("peers", companies=["QLWG"]), RESEARCHER: call("news", companies=["QLWG"])},
+        "Quillwing Airways' revenue was {E1} in FY2025.",
+    ),
+    "Product line": Case(
+        demo.QUESTIONS[1], {ANALYST: call("segments", companies=["MRWF"])}, "The table ranks them."
+    ),
+    "Screen": Case(
+        demo.QUESTIONS[2],
+        {
+            ANALYST: call(
+                "screener", where="market_cap < 5B and revenue_growth > 20%", sector="consumer"
+            )
+        },
+        "The table lists them.",
+    ),
 }
-ANSWER = "Quillwing Airways' revenue was {E1} in FY2025."
 
 
-def respond(request):
+def respond(case, request):
     """A well-behaved model: one tool call or delegation for each task, then the answer."""
     body = request.json
     if request.path.endswith("/embeddings"):
         count = len(body["input"]) if isinstance(body["input"], list) else 1
         return {"data": [{"index": n, "embedding": [1.0] * 3072} for n in range(count)]}
+    time.sleep(LATENCY)
     messages, tools = body["messages"], {t["function"]["name"] for t in body.get("tools", ())}
     system, prompt = messages[0]["content"], str(messages[-1]["content"])
-    reply = ANSWER
+    reply = case.answer
     if schema := body.get("response_format", {}).get("json_schema", {}).get("schema"):
         reply = json.dumps(_smallest(schema, schema))
     elif any(message["role"] == "tool" for message in messages):
         reply = "Done."
     elif "delegate_work_to_coworker" in tools:
-        offered = (t["function"]["description"] for t in body["tools"])
-        coworker = re.search(r"coworkers: ([\w ]+)", " ".join(offered))[1]
-        reply = [call("delegate_work_to_coworker", task=QUESTION, context="", coworker=coworker)]
-    elif own := next((work for role, work in WORK.items() if role in system), None):
-        reply = [own]
+        offered = " ".join(tool["function"]["description"] for tool in body["tools"])
+        coworkers = re.search(r"coworkers: ([\w ,]+)", offered)[1].split(", ")
+        # The stock manager is offered one coworker for each task.
+        chosen = coworkers if len(coworkers) == 1 else case.work
+        asked = {"task": case.question, "context": ""}
+        reply = [call("delegate_work_to_coworker", coworker=role, **asked) for role in chosen]
+    elif role := next((role for role in TASKS if role in system), None):
+        reply = [case.work[role]] if role in case.work else "This needs nothing from me."
     elif "Reply with JSON alone" in prompt:
-        reply = plan(financial_research="Peers of Quillwing.", web_research="News of Quillwing.")
+        reply = plan(**{TASKS[role]: "Look it up." for role in case.work})
     return completion(request, reply)
 
 
@@ -72,7 +106,7 @@ def _smallest(schema, root):
     return schema.get("default") or simple.get(schema.get("type"))
 
 
-def stock(settings):
+def stock(case, settings):
     from crewai import LLM, Agent, Crew, Process, Task
 
     from finance_crew.orchestration.config import CrewConfig, fill
@@ -89,7 +123,7 @@ def stock(settings):
         )
         for name, spec in config.agents.items()
     }
-    values = {"question": QUESTION, "today": "today"}
+    values = {"question": case.question, "today": "today"}
     tasks = [
         Task(
             description=fill(spec.description, values),
@@ -110,33 +144,43 @@ def stock(settings):
     ).kickoff()
 
 
-def ours(settings):
-    assert "$7,118 million" in research(QUESTION, settings, review=False).report.markdown
+def ours(orchestration, case, settings):
+    (settings.config / "crew.yaml").write_text(f"orchestration: {orchestration}")
+    run = research(case.question, settings, review=False)
+    assert run.report.figures and not run.resumable, run.report.markdown
 
 
-def measure(wiring, settings):
-    with Server(respond) as server:
-        url = f"{server.url}/v1"
+def measure(wiring, case):
+    """In a fresh home, so that no run remembers another."""
+    with tempfile.TemporaryDirectory() as folder, Server(partial(respond, case)) as server:
+        home, url = Path(folder), f"{server.url}/v1"
+        Importer(Cache(home), Directory(home)).load(demo.MARKET, lambda name: None)
+        config = Path(shutil.copytree(packaged_folder("config"), home / "config"))
+        settings = Settings(home, config, offline=True, model="gpt-4.1-mini")
         os.environ |= {"OPENAI_BASE_URL": url, "OPENAI_API_BASE": url, "OPENAI_API_KEY": "scripted"}
-        os.environ["CREWAI_STORAGE_DIR"] = str(settings.home / "crewai")
+        os.environ["CREWAI_STORAGE_DIR"] = str(home / "crewai")
         started = time.perf_counter()
         with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
-            wiring(replace(settings, openai_base_url=url, openai_api_key="scripted"))
+            wiring(case, replace(settings, openai_base_url=url, openai_api_key="scripted"))
         chats = [request for request in server.requests if "chat" in request.path]
-        return len(chats), sum(len(r.body) for r in chats) // 4, time.perf_counter() - started
+        return time.perf_counter() - started, len(chats), sum(len(r.body) for r in chats) // 4
 
 
 def main():
-    import finance_crew.engagement  # noqa: F401  Neither wiring should pay for the import.
-
-    with tempfile.TemporaryDirectory() as folder:
-        home = Path(folder)
-        Importer(Cache(home), Directory(home)).load(demo.MARKET, lambda name: None)
-        settings = Settings(home, packaged_folder("config"), offline=True, model="gpt-4.1-mini")
-        results = {wiring.__name__: measure(wiring, settings) for wiring in (ours, stock)}
-    for name, (calls, tokens, seconds) in results.items():
-        print(f"{name}: {calls} calls, {tokens:,} tokens sent, {seconds:.1f} s")
-    print(f"ours sends {results['ours'][1] / results['stock'][1]:.0%} of the stock wiring's tokens")
+    wirings = {name: partial(ours, name) for name in ("routed", "delegated", "sequential")}
+    print("| Question | Wiring | Calls | Tokens sent | Seconds | Tokens to stock | Time to stock |")
+    print("|---|---|--:|--:|--:|--:|--:|")
+    for title, case in CASES.items():
+        best = {
+            name: min(measure(wiring, case) for _ in range(ROUNDS))
+            for name, wiring in (wirings | {"stock": stock}).items()
+        }
+        for name, (seconds, calls, tokens) in best.items():
+            shares = f"{tokens / best['stock'][2]:.0%} | {seconds / best['stock'][0]:.0%}"
+            print(
+                f"| {title} | {name} | {calls} | {tokens:,} | {seconds:.1f} | {shares} |",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

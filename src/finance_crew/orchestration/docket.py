@@ -6,6 +6,7 @@ order in which parallel agents finish changes no id, and a stored step can stand
 
 import threading
 from collections.abc import Collection, Iterable
+from dataclasses import replace
 
 from finance_crew.evidence.ledger import Ledger
 from finance_crew.orchestration.config import CrewConfig
@@ -19,7 +20,9 @@ class Docket:
     def __init__(self, config: CrewConfig, recording: Recording) -> None:
         self._order = config.order
         self._recording = recording
-        self._steps = {step.key: step for step in recording.steps() if step.task in self._order}
+        stored = (step for step in recording.steps() if step.state != "unfinished")
+        self._steps = {step.key: step for step in stored if step.task in self._order}
+        self._stored = set(self._steps)
         self._lock = threading.Lock()
         self.round = 0
         #: Earlier rounds answered a question that the person has since changed.
@@ -36,8 +39,11 @@ class Docket:
             self._steps[step.key] = step
         if finished:
             self._recording.add_step(step)
-        else:
-            self.unfinished.add(step.key)
+            self._stored.add(step.key)
+            return
+        self.unfinished.add(step.key)
+        if step.key not in self._stored:  # Work that was cut short at its pause is still good.
+            self._recording.add_step(replace(step, state="unfinished"))
 
     def steps(self, tasks: Collection[str] | None = None) -> list[Step]:
         """Those of earlier rounds that still hold, and those of these tasks in this one."""

@@ -17,9 +17,6 @@ class OpenCrew(RoutedCrew):
 
     answer: SkipValidation[Callable[[str], str]] = Field(exclude=True, repr=False)
 
-    def fetch_inputs(self) -> set[str]:
-        return {"question"}
-
     def kickoff(self, inputs: dict[str, Any] | None = None, *_: Any, **__: Any) -> CrewOutput:
         if not isinstance(question := (inputs or {}).get("question"), str):
             raise UsageError('Give the question: kickoff(inputs={"question": "..."})')

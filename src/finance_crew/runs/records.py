@@ -7,8 +7,9 @@ from finance_crew.evidence.ledger import Entries, Ledger, Note
 from finance_crew.finance.figures import Status
 from finance_crew.reports.report import Heading, Report, compose
 
-#: A step is "waiting" for the person's answer, or "revising" on their feedback.
-State = Literal["accepted", "waiting", "revising"]
+#: A step is "waiting" for the person's answer, or "revising" on their feedback. One that is
+#: "unfinished" failed, was cut short or built on such a one. Resuming does it again.
+State = Literal["accepted", "waiting", "revising", "unfinished"]
 
 
 @dataclass(frozen=True, slots=True)

@@ -32,7 +32,7 @@ def document(recording: Recording) -> dict[str, Any]:
 
 
 def lines(recording: Recording) -> Iterator[dict[str, Any]]:
-    """The run, then each call in the order made, then each finished task."""
+    """The run, then each call in the order made, then each task."""
     whole = document(recording)
     calls, steps = whole.pop("calls"), whole.pop("steps")
     yield {"kind": "run"} | whole

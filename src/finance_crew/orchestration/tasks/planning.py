@@ -53,7 +53,7 @@ class PlanTask(ManagerTask):
         return chosen.model_dump_json(exclude_none=True), 0
 
     def evidence(self) -> Entries:
-        return Ledger(*(step.evidence for step in self.sees()), self.remarks).entries()
+        return Ledger(self.ledger.entries(), self.remarks).entries()
 
     def has_question(self) -> bool:
         return bool(plan.stored(self.step).question)
