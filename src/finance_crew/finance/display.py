@@ -7,6 +7,7 @@ from finance_crew.finance.figures import Figure
 from finance_crew.finance.units import currency_of
 
 MILLION = Decimal(10**6)
+_SCALES = ((10**12, "T"), (10**9, "B"), (10**6, "M"))
 
 
 def show(figure: Figure, *, short: bool = False) -> str:
@@ -23,6 +24,20 @@ def show(figure: Figure, *, short: bool = False) -> str:
     currency = currency_of(unit)
     prefix = "" if not currency else "$" if currency == "USD" else f"{currency} "
     return f"{'-' if value < 0 else ''}{prefix}{amount}{'' if currency else f' {unit}'}"
+
+
+def brief(figure: Figure) -> str:
+    """`$15.0B`, for a chart, whose caption names any currency but the dollar."""
+    if figure.unit in ("percent", "ratio"):
+        return show(figure, short=True)
+    size = abs(figure.value)
+    scale, suffix = next((s for s in _SCALES if size >= s[0] * Decimal("0.9995")), (1, ""))
+    if suffix and "/" not in figure.unit:
+        size /= scale
+        amount = _rounded(size, 2 if size < 10 else 1 if size < 100 else 0) + suffix
+    else:
+        amount = _rounded(size, 1) if figure.unit == "days" else _amount(size, figure.unit, True)
+    return f"{'-' * (figure.value < 0)}{'$' * (currency_of(figure.unit) == 'USD')}{amount}"
 
 
 def title(figure: Figure) -> str:

@@ -30,6 +30,9 @@ TESTS: dict[str, Callable[[Decimal, Decimal], bool]] = {
     "!=": operator.ne,
 }
 
+#: An operand, or an operator on those before it.
+Step = Figure | Decimal | int | str
+
 
 class Scope(Protocol):
     """Where a formula's names get their values. Both methods raise `Unavailable`."""
@@ -49,6 +52,12 @@ class Value:
     inputs: tuple[Figure, ...] = ()
     notes: tuple[str, ...] = ()
     in_points: bool = False
+    #: How the amount was reached, in postfix, so that a spreadsheet can do the same.
+    steps: tuple[Step, ...] = ()
+
+    def then(self, amount: Decimal, *steps: Step) -> "Value":
+        """This value, taken some steps further."""
+        return replace(self, amount=amount, steps=self.steps + steps)
 
     def as_figure(self, company: str, metric: str, period: str, formula: Node) -> Figure:
         if not self.inputs:
@@ -66,6 +75,10 @@ class Value:
             inputs=self.inputs,
             notes=self.notes,
             in_points=self.in_points,
+            steps=" ".join(
+                f"#{self.inputs.index(step)}" if isinstance(step, Figure) else str(step)
+                for step in self.steps
+            ),
         )
 
 
@@ -85,10 +98,11 @@ class _Evaluation:
             raise UsageError(f"The formula takes more than {MAX_STEPS} steps. Simplify it.")
         if isinstance(node, Number):
             unit = Unit.parse(node.currency) if node.currency else None
-            return Value(node.value, unit, node.text.endswith("%"))
+            return Value(node.value, unit, node.text.endswith("%"), steps=(node.value,))
         if isinstance(node, Name):
             figure = self._scope.figure(node.name, period)
-            return Value(figure.value, Unit.parse(figure.unit), figure.unit == "percent", (figure,))
+            unit, percent = Unit.parse(figure.unit), figure.unit == "percent"
+            return Value(figure.value, unit, percent, (figure,), steps=(figure,))
         return self._call(node, period)
 
     def _call(self, call: Call, period: Period) -> Value:
@@ -102,17 +116,16 @@ class _Evaluation:
                 count = 2 if call.function == "avg" else call.periods
                 values = [self.value(subject, period.back(steps)) for steps in range(count)]
                 total = reduce(lambda a, b: self._apply("+", a, b), values)
-                divisor = 1 if call.function == "sum" else count
-                return replace(total, amount=total.amount / divisor)
+                mean = total.then(total.amount / count, count, "/")
+                return total if call.function == "sum" else mean
             case "positive":
                 return _positive(self.value(subject, period), subject)
             case "optional":
                 try:
                     return self.value(subject, period)
                 except NoData:
-                    return Value(
-                        Decimal(0), notes=(f"leaves out {subject}, which is not reported",)
-                    )
+                    note = f"leaves out {subject}, which is not reported"
+                    return Value(Decimal(0), notes=(note,), steps=(0,))
             case "first":
                 return self._first(call.arguments, period)
             case "and" | "or":
@@ -120,10 +133,12 @@ class _Evaluation:
         values = [self.value(argument, period) for argument in call.arguments]
         if len(values) > 1:
             return reduce(lambda a, b: self._apply(call.function, a, b), values)
+        [only] = values
         if call.function == "not":
-            return _joined(Decimal(not values[0].amount), None, False, values[0])
-        amount = values[0].amount
-        return replace(values[0], amount=abs(amount) if call.function == "abs" else -amount)
+            return _joined(Decimal(not only.amount), None, False, "not", only)
+        if call.function == "abs":
+            return only.then(abs(only.amount), "abs")
+        return only.then(-only.amount, "negate")
 
     def _since(self, call: Call, period: Period) -> Value:
         """Compare with the same period some years earlier, so seasons cancel out."""
@@ -139,8 +154,10 @@ class _Evaluation:
         factor = self._apply("/", now, _positive(then, f"the base {subject}"))
         if call.function == "cagr":
             yearly = _positive(factor, subject).amount ** (Decimal(1) / call.periods)
-            factor = replace(factor, amount=yearly)
-        return replace(factor, amount=factor.amount - 1, percent=True)
+            factor = factor.then(yearly, 1, call.periods, "/", "^")
+        return replace(
+            factor, amount=factor.amount - 1, percent=True, steps=(*factor.steps, 1, "-")
+        )
 
     def _first(self, choices: Sequence[Node], period: Period) -> Value:
         errors: list[NoData | Meaningless] = []
@@ -162,10 +179,11 @@ class _Evaluation:
             except (NoData, Meaningless) as error:
                 errors.append(error)
             if known and bool(known[-1].amount) == settles:
-                return _joined(Decimal(settles), None, False, *known)
+                operation = call.function if len(known) == 2 else "0 !="
+                return _joined(Decimal(settles), None, False, operation, *known)
         if errors:
             raise errors[0]
-        return _joined(Decimal(not settles), None, False, *known)
+        return _joined(Decimal(not settles), None, False, call.function, *known)
 
     def _apply(self, function: str, left: Value, right: Value) -> Value:
         left, right = self._in_one_currency(left, right)
@@ -177,10 +195,10 @@ class _Evaluation:
                 raise Meaningless(f"{left.unit} and {right.unit} cannot be added or compared")
         if function in TESTS:
             holds = TESTS[function](left.amount, right.amount)
-            return _joined(Decimal(holds), None, False, left, right)
+            return _joined(Decimal(holds), None, False, function, left, right)
         amount = _ALIKE[function](left.amount, right.amount)
         result = _joined(
-            amount, left.unit or right.unit, left.percent or right.percent, left, right
+            amount, left.unit or right.unit, left.percent or right.percent, function, left, right
         )
         subtracts_percentages = function == "-" and left.percent and right.percent
         return replace(
@@ -196,8 +214,8 @@ class _Evaluation:
             raise Meaningless(f"{left.unit} and {right.unit} are not amounts of the same share")
         rate = self._scope.exchange_rate(held, to)
         note = f"{held} converted to {to} at the rate of {rate.period_end}"
-        used = Value(rate.value, inputs=(rate,), notes=(note,))
-        return left, _joined(right.amount * rate.value, left.unit, False, right, used)
+        used = Value(rate.value, inputs=(rate,), notes=(note,), steps=(rate,))
+        return left, _joined(right.amount * rate.value, left.unit, False, "*", right, used)
 
 
 def _on_the_basis_of(base: Figure, now: Value) -> Value:
@@ -207,7 +225,7 @@ def _on_the_basis_of(base: Figure, now: Value) -> Value:
         for old in figure.superseded:
             if old.source.filed and old.source.filed >= base.source.filed:
                 note = f"compares {figure.period} as it stood before its restatement, like its base"
-                return replace(now, amount=old.value, inputs=(old,), notes=(note,))
+                return replace(now, amount=old.value, inputs=(old,), notes=(note,), steps=(old,))
     return now
 
 
@@ -220,7 +238,9 @@ def _scaled(function: str, left: Value, right: Value) -> Value:
     # Half of a margin is a margin, but a margin times 100 is no longer a fraction.
     percent = left.percent and right.unit is None and (function == "/" or right.amount != 100)
     percent |= function == "*" and right.percent and right.unit is None  # `capex / revenue * 100%`
-    return _joined(amount, unit if left.unit or right.unit else None, percent, left, right)
+    return _joined(
+        amount, unit if left.unit or right.unit else None, percent, function, left, right
+    )
 
 
 def _priced(value: Value, other: Value) -> Value:
@@ -235,7 +255,10 @@ def _positive(value: Value, name: object) -> Value:
     return value
 
 
-def _joined(amount: Decimal, unit: Unit | None, percent: bool, *parts: Value) -> Value:
+def _joined(
+    amount: Decimal, unit: Unit | None, percent: bool, operation: str, *parts: Value
+) -> Value:
     inputs = dict.fromkeys(figure for part in parts for figure in part.inputs)
     notes = dict.fromkeys(note for part in parts for note in part.notes)
-    return Value(amount, unit, percent, tuple(inputs), tuple(notes))
+    steps = (*(step for part in parts for step in part.steps), operation)
+    return Value(amount, unit, percent, tuple(inputs), tuple(notes), steps=steps)

@@ -53,6 +53,9 @@ class Figure:
     superseded: tuple["Figure", ...] = field(default=(), compare=False)
     #: The other source's value, where FMP and the SEC differ.
     disputed_by: "Figure | None" = field(default=None, compare=False)
+    #: The arithmetic that gave the value, in postfix, with `#0` for the first input: `#0 #1 / 1 -`.
+    #: A formula that simply names each input in order, like `FY2024 - 9M FY2024`, needs none.
+    steps: str | None = field(default=None, compare=False)
 
     @property
     def is_restated(self) -> bool:

@@ -68,6 +68,7 @@ class FmpStatements:
             value=sum((quarter.value for quarter in quarters), Decimal(0)),
             formula=f"sum({metric.name}, 4)",
             inputs=quarters,
+            steps="#0 #1 + #2 + #3 +",
         )
 
     def _rows(self, statement: str, kind: Kind) -> dict[Period, Row]:

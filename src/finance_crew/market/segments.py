@@ -72,7 +72,7 @@ class Segments:
             results += [part, _ratio(part, "revenue_share", "segment / revenue", split.total)]
             if (before := earlier.get(part.segment)) and min(before.value, part.value) > 0:
                 growth = _ratio(part, "revenue_growth", "growth(revenue)", before)
-                results.append(replace(growth, value=growth.value - 1))
+                results.append(replace(growth, value=growth.value - 1, steps="#0 #1 / 1 -"))
             else:
                 reason = f"{part.segment} has no positive figure a year earlier to grow from"
                 results.append(
