@@ -18,7 +18,7 @@ def render(findings: Sequence[Finding]) -> str:
         "\n".join([f"{line}: {text}", *(_verdict(finding, sources) for finding in group)])
         for (line, text), group in groupby(findings, lambda finding: (finding.line, finding.text))
     ]
-    if listed := [f"[{number}] {text}  {url}" for number, text, url in sources.listed()]:
+    if listed := sources.lines():
         blocks.append("\n  ".join(["Sources", *listed]))
     counts = Counter(finding.verdict.outcome for finding in findings)
     blocks.append(", ".join(f"{counts[outcome]} {outcome}" for outcome in get_args(Outcome)))

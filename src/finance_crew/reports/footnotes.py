@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Sequence
 
 from finance_crew.finance.catalogue import METRICS, label
-from finance_crew.finance.display import capitalized, show, title
+from finance_crew.finance.display import show, title
 from finance_crew.finance.figures import Figure, Gap, Source
 from finance_crew.finance.formula import parse
-from finance_crew.reports.tables import grouped
+from finance_crew.reports.tables import Table, grouped, heading
 
 
 class Sources:
@@ -16,14 +16,22 @@ class Sources:
     def __init__(self) -> None:
         self._entries: dict[str, tuple[int, str]] = {}
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sources) and self._entries == other._entries
+
     def number(self, url: str, description: str) -> int:
         return self._entries.setdefault(url, (len(self._entries) + 1, description))[0]
 
     def marks(self, figure: Figure) -> str:
         """`[1]`, or `[1,2]` for a figure computed from two documents."""
         reported = (f for f in figure.lineage() if not f.inputs)
-        numbers = {self.number(f.source.url, _describe(f.company, f.source)) for f in reported}
+        numbers = {self.number(f.source.url, describe(f.company, f.source)) for f in reported}
         return f"[{','.join(map(str, sorted(numbers)))}]"
+
+    def meet(self, tables: Iterable[Table]) -> None:
+        """Number the sources of these tables, before those of the notes under them."""
+        for table in tables:
+            table.worded(self.marks)
 
     def cell(self, figure: Figure) -> str:
         return f"{show(figure, short=True)} {self.marks(figure)}"
@@ -32,14 +40,22 @@ class Sources:
         """Each one's number, description and link."""
         return [(number, text, url) for url, (number, text) in self._entries.items()]
 
+    def lines(self) -> list[str]:
+        return [f"[{number}] {text}  {url}" for number, text, url in self.listed()]
+
 
 def formulas(figures: Sequence[Figure]) -> dict[str, str]:
     """The formula of each computed catalogue metric, by its label, less its guards."""
     return {
-        capitalized(label(figure.metric)): re.sub(r"\bpositive\((\w+)\)", r"\1", figure.formula)
+        heading(figure.metric): unguarded(figure.formula)
         for figure in figures
         if figure.formula and not figure.segment and _is_definition(figure)
     }
+
+
+def unguarded(formula: str) -> str:
+    """A formula without `positive()`, which changes no value."""
+    return re.sub(r"\bpositive\((\w+)\)", r"\1", formula)
 
 
 def caveats(figures: Sequence[Figure], sources: Sources) -> list[str]:
@@ -96,7 +112,8 @@ def _is_definition(figure: Figure) -> bool:
     return bool(formula) and figure.formula == str(parse(formula))
 
 
-def _describe(company: str, source: Source) -> str:
+def describe(company: str, source: Source) -> str:
+    """`SEC: AAPL 10-K, filed 2024-11-01`."""
     filed = f", filed {source.filed}" if source.filed else ""
     if source.form:
         return f"{source.name}: {company} {source.form}{filed}"

@@ -16,18 +16,22 @@ def render(
     notices: Sequence[str] = (),
 ) -> str:
     sources = Sources()
-    tables = Tables(sources.cell, lambda id: str(companies[id]), gaps).arrange(figures)
-    blocks = [_table(table) for table in tables]
+    tables = Tables(lambda id: str(companies[id]), gaps).arrange(figures)
+    blocks = [aligned(table, sources) for table in tables]
     unnamed = [str(c) for c in companies.values() if not any(str(c) in block for block in blocks)]
     defined = [f"{name} = {formula}" for name, formula in formulas(figures).items()]
     sections = {
         "Companies": unnamed,
         "Notes": [*defined, *caveats(figures, sources), *notices],
-        "Sources": [f"[{number}] {text}  {url}" for number, text, url in sources.listed()],
+        "Sources": sources.lines(),
         "Not found": gap_lines(gaps),
     }
-    blocks += ["\n  ".join([heading, *lines]) for heading, lines in sections.items() if lines]
-    return printable("\n\n".join(blocks))
+    return printable("\n\n".join([*blocks, *indented(sections)]))
+
+
+def indented(sections: Mapping[str, Sequence[str]]) -> list[str]:
+    """Each heading that has lines, with those under it."""
+    return ["\n  ".join([heading, *lines]) for heading, lines in sections.items() if lines]
 
 
 def printable(text: str) -> str:
@@ -35,8 +39,8 @@ def printable(text: str) -> str:
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", text)
 
 
-def _table(table: Table) -> str:
-    grid = [table.header, *table.rows]
+def aligned(table: Table, sources: Sources) -> str:
+    grid = table.worded(sources.cell)
     widths = [max(len(row[column]) for row in grid) for column in range(len(table.header))]
     grid.insert(1, ["-" * width for width in widths])
     lines = [

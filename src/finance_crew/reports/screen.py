@@ -1,52 +1,74 @@
-"""A screen's result as plain text and as CSV."""
+"""A screen's result: as the content of a report, as plain text and as CSV."""
 
-import csv
-import io
-from collections.abc import Iterable, Sequence
-from decimal import Decimal
+from collections.abc import Iterator, Sequence
+from datetime import date
 
-from finance_crew.finance.catalogue import label
-from finance_crew.finance.display import capitalized
 from finance_crew.finance.figures import Figure
-from finance_crew.reports.footnotes import Sources, caveats, gap_lines
-from finance_crew.reports.plain import printable
+from finance_crew.market.directory import Company
+from finance_crew.reports.content import NO_MODEL, Content, Prose
+from finance_crew.reports.delimited import Field, as_delimited
+from finance_crew.reports.footnotes import Sources, caveats, formulas, gap_lines
+from finance_crew.reports.plain import aligned, indented, printable
+from finance_crew.reports.tables import Cell, Table, heading
 from finance_crew.screens.history import Changes
 from finance_crew.screens.results import Screening, Verdict
 from finance_crew.screens.routine import Outcome
 
+#: At a terminal. A file names them all.
 MAX_NAMED = 30
 
 
-def as_text(outcome: Outcome, list_gaps: bool = False) -> str:
-    result, sources = outcome.result, Sources()
-    shown = result.shown
+def screen_content(outcome: Outcome, as_of: date | None = None, list_gaps: bool = True) -> Content:
+    result, changes, sources = outcome.result, outcome.changes, Sources()
+    screen, shown = result.screen, result.shown
     cut = f" The first {len(shown):,} are shown." if len(shown) < len(result.matching) else ""
-    blocks = [f"{result.summary()}{cut}", _table(shown, result.screen.terms, sources)]
     figures = [figure for verdict in shown for figure in verdict.figures]
-    notes = [f"The figures are from {result.source}.", *result.notes, *caveats(figures, sources)]
+    sources.meet(tables := [_table(shown, screen.terms)] if shown else [])
+    writer = "Finance Crew, with no language model but any that a write-up names"
+    return Content(
+        title=screen.description or f"Stock screen: {screen.name or screen.where}",
+        answer=Prose(f"{result.summary()}{cut}"),
+        changes=_changes(changes, result, None),
+        entered=frozenset(_name(company) for company in changes.entered if changes.since),
+        tables=tables,
+        formulas=formulas(figures),
+        notes=[f"The figures are from {result.source}.", *result.notes, *caveats(figures, sources)],
+        sources=sources,
+        missing=[*missing(result, list_gaps), *outcome.mishaps],
+        write_ups=[Prose(run["report"]) for run in outcome.research],
+        written=date.today(),
+        as_of=as_of,
+        writer=writer if outcome.research else NO_MODEL,
+        figures={f"E{number}": figure for number, figure in enumerate(figures, start=1)},
+        gaps=result.gaps,
+        names={verdict.company.id: _name(verdict.company) for verdict in shown},
+    )
+
+
+def as_text(outcome: Outcome, list_gaps: bool = False, as_of: date | None = None) -> str:
+    content = screen_content(outcome, as_of, list_gaps)
     sections = {
-        "Changes": _changes(outcome.changes, result),
-        "Not found": [*missing(result, list_gaps), *outcome.mishaps],
-        "Notes": notes,
-        "Sources": [f"[{number}] {text}  {url}" for number, text, url in sources.listed()],
+        "Changes": _changes(outcome.changes, outcome.result, MAX_NAMED),
+        "Not found": content.missing,
+        "Notes": content.notes,
+        "Sources": content.sources.lines(),
     }
-    blocks += ["\n  ".join([heading, *lines]) for heading, lines in sections.items() if lines]
-    blocks += [run["report"] for run in outcome.research]
-    return printable("\n\n".join(filter(None, blocks)))
+    tables = (aligned(table, content.sources) for table in content.tables)
+    write_ups = (write_up.markdown for write_up in content.write_ups)
+    blocks = [content.answer.markdown, *tables, *indented(sections), *write_ups]
+    return printable("\n\n".join([*blocks, content.notice]))
 
 
 def as_csv(result: Screening) -> str:
-    """A row for each match. Values are exact and in whole units, and percentages are fractions."""
-    terms, text = result.screen.terms, io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    parts = ("", "_unit", "_period", "_source")
-    writer.writerow(_inert(["company", "name", *(term + part for term in terms for part in parts)]))
-    for verdict in result.shown:
-        cells: list[str | Decimal] = [verdict.company.id, verdict.company.name]
-        for f in _columns(verdict, terms):
-            cells += [f.value, f.unit, f.period, f.source.url] if f else [""] * len(parts)
-        writer.writerow(_inert(cells))
-    return text.getvalue()
+    """A row for each match."""
+    return as_delimited(_rows(result))
+
+
+def as_csv_file(result: Screening, notice: str) -> str:
+    """The same, with the notice in a last column, where sorting and filtering cannot lose it."""
+    header, *rows = _rows(result)
+    rows = rows or [[None] * len(header)]
+    return as_delimited([[*header, "notice"], *([*row, notice] for row in rows)])
 
 
 def missing(result: Screening, list_gaps: bool) -> list[str]:
@@ -59,17 +81,27 @@ def missing(result: Screening, list_gaps: bool) -> list[str]:
     return lines + (gap_lines(gaps) if list_gaps else ["--gaps lists them."] * bool(gaps))
 
 
-def _table(matches: Sequence[Verdict], terms: Sequence[str], sources: Sources) -> str:
-    grid = [["Company", "Year", *(capitalized(label(term)) for term in terms)]]
+def _rows(result: Screening) -> Iterator[list[Field]]:
+    terms, parts = result.screen.terms, ("", "_unit", "_period", "_source")
+    yield ["company", "name", *(term + part for term in terms for part in parts)]
+    for verdict in result.shown:
+        row: list[Field] = [verdict.company.id, verdict.company.name]
+        for f in _columns(verdict, terms):
+            row += [f.value, f.unit, f.period, f.source.url] if f else [None] * len(parts)
+        yield row
+
+
+def _table(matches: Sequence[Verdict], terms: Sequence[str]) -> Table:
+    rows: list[list[Cell]] = []
     for verdict in matches:
         figures = _columns(verdict, terms)
         year = next((f.period for f in figures if f and f.period.startswith("FY")), "")
-        cells = (sources.cell(figure) if figure else "n/a" for figure in figures)
-        grid.append([" ".join(str(verdict.company).split()), year, *cells])
-    widths = [max(map(len, column)) for column in zip(*grid, strict=True)]
-    grid.insert(1, ["-" * width for width in widths])
-    layout = "  ".join(f"{{:{'<' if n < 2 else '>'}{width}}}" for n, width in enumerate(widths))
-    return "\n".join(layout.format(*row) for row in grid) if matches else ""
+        rows.append([_name(verdict.company), year, *(figure or "n/a" for figure in figures)])
+    return Table("", ["Company", "Year", *map(heading, terms)], rows, labels=2)
+
+
+def _name(company: Company) -> str:
+    return " ".join(str(company).split())
 
 
 def _columns(verdict: Verdict, terms: Sequence[str]) -> list[Figure | None]:
@@ -77,7 +109,7 @@ def _columns(verdict: Verdict, terms: Sequence[str]) -> list[Figure | None]:
     return [by_metric.get(term) for term in terms]
 
 
-def _changes(changes: Changes, result: Screening) -> list[str]:
+def _changes(changes: Changes, result: Screening, most: int | None) -> list[str]:
     if not changes.since:
         return ["There is no earlier complete run to compare with."]
     groups = {
@@ -85,7 +117,7 @@ def _changes(changes: Changes, result: Screening) -> list[str]:
         f"Left since {changes.since}": changes.left,
         "Matched before, and cannot be judged now": changes.unjudged,
     }
-    lines = [f"{heading}: {_named(ids)}." for heading, ids in groups.items() if ids]
+    lines = [f"{what}: {_named(ids, most)}." for what, ids in groups.items() if ids]
     if result.status != "complete":
         lines.append("This run is not complete, so it cannot say who has left.")
     if changes.redefined:
@@ -93,16 +125,6 @@ def _changes(changes: Changes, result: Screening) -> list[str]:
     return lines or [f"None since {changes.since}."]
 
 
-def _named(ids: Sequence[str]) -> str:
-    more = f" and {len(ids) - MAX_NAMED:,} more" if len(ids) > MAX_NAMED else ""
-    return ", ".join(ids[:MAX_NAMED]) + more
-
-
-def _inert(cells: Iterable[str | Decimal]) -> list[str]:
-    """A spreadsheet runs text that starts like a formula, unless a quote comes first."""
-    return [f"{cell:f}" if isinstance(cell, Decimal) else _as_text(cell) for cell in cells]
-
-
-def _as_text(cell: str) -> str:
-    text = printable(cell).strip()
-    return f"'{text}" if text.startswith(("=", "+", "-", "@")) else text
+def _named(ids: Sequence[str], most: int | None) -> str:
+    more = f" and {len(ids) - most:,} more" if most and len(ids) > most else ""
+    return ", ".join(ids[:most]) + more

@@ -13,6 +13,8 @@ from finance_crew.finance.figures import Figure, Gap
 MAX_COLUMNS = 6
 T = TypeVar("T")
 
+Cell = str | Figure
+
 
 @dataclass(frozen=True, slots=True)
 class Table:
@@ -20,17 +22,19 @@ class Table:
 
     caption: str
     header: list[str]
-    rows: list[list[str]]
+    rows: list[list[Cell]]
     labels: int = 1
+
+    def worded(self, word: Callable[[Figure], str]) -> list[list[str]]:
+        """The header and the rows, with each figure put into words."""
+        rows = ([c if isinstance(c, str) else word(c) for c in row] for row in self.rows)
+        return [self.header, *rows]
 
 
 class Tables:
-    """`cell` words a figure and `name` a company. A cell that has a gap says `n/a`."""
+    """`name` words a company. A cell that has a gap says `n/a`."""
 
-    def __init__(
-        self, cell: Callable[[Figure], str], name: Callable[[str], str], gaps: Iterable[Gap]
-    ) -> None:
-        self._show = cell
+    def __init__(self, name: Callable[[str], str], gaps: Iterable[Gap]) -> None:
         self._name = name
         self._missing = {(gap.company, gap.metric) for gap in gaps}
 
@@ -39,7 +43,7 @@ class Tables:
         parts = grouped((f for f in figures if f.segment), lambda f: (f.company, f.period, f.by))
         tables = [self._breakdown(own) for own in parts.values()]
         whole = (figure for figure in figures if not figure.segment)
-        for group in grouped(whole, lambda figure: _is_dated(figure.period)).values():
+        for group in grouped(whole, lambda figure: is_dated(figure.period)).values():
             companies = list(grouped(group, lambda figure: figure.company).values())
             columns = [period for own in companies for period in _by_period(own)]
             if len(companies) > 1 and len(columns) < len(companies) * 2:
@@ -49,38 +53,39 @@ class Tables:
         return tables
 
     def _side_by_side(self, columns: Sequence[list[Figure]], metrics: list[str]) -> Table:
+        rows: list[list[Cell]]
         if len(metrics) > len(columns) <= MAX_COLUMNS:
             rows = [["Period", *(own[0].period for own in columns)], ["Ended", *map(_end, columns)]]
-            rows += [[_heading(m), *(self._cell(own, m) for own in columns)] for m in metrics]
+            rows += [[heading(m), *(self._cell(own, m) for own in columns)] for m in metrics]
             return Table("", ["", *(own[0].company for own in columns)], rows)
         rows = [[self._name(own[0].company), *self._row(own, metrics)] for own in columns]
-        return Table("", ["Company", "Period", *map(_heading, metrics)], rows, labels=2)
+        return Table("", ["Company", "Period", *map(heading, metrics)], rows, labels=2)
 
     def _history(self, figures: Sequence[Figure]) -> Table:
         caption, metrics = self._name(figures[0].company), _metrics(figures)
         periods = _by_period(figures)
         if len(metrics) <= 4 or len(periods) > MAX_COLUMNS >= len(metrics):
             rows = [self._row(own, metrics) for own in periods]
-            return Table(caption, ["Period", *map(_heading, metrics)], rows)
-        rows = [] if _is_dated(figures[0].period) else [["Ended", *map(_end, periods)]]
-        rows += [[_heading(m), *(self._cell(own, m) for own in periods)] for m in metrics]
+            return Table(caption, ["Period", *map(heading, metrics)], rows)
+        rows = [] if is_dated(figures[0].period) else [["Ended", *map(_end, periods)]]
+        rows += [[heading(m), *(self._cell(own, m) for own in periods)] for m in metrics]
         return Table(caption, ["", *(own[0].period for own in periods)], rows)
 
     def _breakdown(self, figures: Sequence[Figure]) -> Table:
         metrics = _metrics(figures)
-        rows = [
+        rows: list[list[Cell]] = [
             [segment or "", *(self._cell(own, metric) for metric in metrics)]
             for segment, own in grouped(figures, lambda figure: figure.segment).items()
         ]
         caption = f"{self._name(figures[0].company)}, {_when(figures)}"
-        return Table(caption, ["Segment", *map(_heading, metrics)], rows)
+        return Table(caption, ["Segment", *map(heading, metrics)], rows)
 
-    def _row(self, figures: Sequence[Figure], metrics: Sequence[str]) -> list[str]:
+    def _row(self, figures: Sequence[Figure], metrics: Sequence[str]) -> list[Cell]:
         return [_when(figures), *(self._cell(figures, metric) for metric in metrics)]
 
-    def _cell(self, figures: Sequence[Figure], metric: str) -> str:
+    def _cell(self, figures: Sequence[Figure], metric: str) -> Cell:
         absent = "n/a" if (figures[0].company, metric) in self._missing else ""
-        return next((self._show(figure) for figure in figures if figure.metric == metric), absent)
+        return next((figure for figure in figures if figure.metric == metric), absent)
 
 
 def grouped(figures: Iterable[Figure], key: Callable[[Figure], T]) -> dict[T, list[Figure]]:
@@ -99,7 +104,7 @@ def _by_period(figures: Sequence[Figure]) -> list[list[Figure]]:
     return sorted(grouped(figures, lambda figure: figure.period).values(), key=_end)
 
 
-def _heading(metric: str) -> str:
+def heading(metric: str) -> str:
     return capitalized(label(metric))
 
 
@@ -109,9 +114,9 @@ def _end(figures: Sequence[Figure]) -> str:
 
 def _when(figures: Sequence[Figure]) -> str:
     period = figures[0].period
-    return period if _is_dated(period) else f"{period} (ended {_end(figures)})"
+    return period if is_dated(period) else f"{period} (ended {_end(figures)})"
 
 
-def _is_dated(period: str) -> bool:
+def is_dated(period: str) -> bool:
     """A quote's period is a day."""
     return bool(re.fullmatch(r"\d{4}-\d\d-\d\d", period))

@@ -1,10 +1,22 @@
-"""A Markdown report on standard output."""
+"""A report on standard output: laid out at a terminal, and as Markdown in a pipe or a file."""
 
 import sys
 
+from finance_crew.reports.report import Report
+
+
+def print_report(report: Report) -> None:
+    if not sys.stdout.isatty():
+        print(report.markdown)
+        return
+    from rich.console import Console
+
+    from finance_crew.reports.console import draw
+
+    draw(report.content, Console())
+
 
 def print_markdown(markdown: str) -> None:
-    """Formatted at a terminal, and as it is in a pipe or a file."""
     if not sys.stdout.isatty():
         print(markdown)
         return

@@ -1,0 +1,21 @@
+"""Text and addresses that a person, a page or a model wrote, made safe to put in a file."""
+
+import re
+from urllib.parse import quote
+
+from finance_crew.reports.plain import printable
+from finance_crew.settings import redact
+
+
+def cleaned(text: str) -> str:
+    """With no key in it, and no character that a terminal obeys or that XML or UTF-8 refuses."""
+    return redact(re.sub("[\ud800-\udfff\ufffe\uffff]", "", printable(text)))
+
+
+def escaped_address(url: str) -> str:
+    return quote(cleaned(url), safe=":/?&=%#+,;@")
+
+
+def link(url: str) -> str | None:
+    """The address of a page or a local file. Any other kind could run something when followed."""
+    return escaped_address(url) if re.match(r"(?i)https?://|file:///(?![/\\])", url) else None
