@@ -109,10 +109,9 @@ def _column(cells: Sequence[Cell], sources: Sources) -> list[Text]:
     """Marks are padded to one width, so that the numbers before them line up."""
     marks = [f" {sources.marks(cell)}" if isinstance(cell, Figure) else "" for cell in cells]
     width = max(map(len, marks))
-    # Trailing spaces would be dropped in aligning, and no-break ones are too.
     return [
         _text(show(cell, short=True) if isinstance(cell, Figure) else cell).append(
-            mark.ljust(width), "dim"
+            mark.rjust(width), "dim"
         )
         for cell, mark in zip(cells, marks, strict=True)
     ]

@@ -119,7 +119,7 @@ class Working:
 def _in_order(figure: Figure) -> Iterator[str]:
     """The steps of a formula that names each input in turn: `price / first price - 1`."""
     numbers = count()
-    name = r"(?:\b\d+)?[A-Za-z_]\w*(?: \w+)*"
+    name = r"(?:\b\d+)?[A-Za-z_]\w*(?: \w+)*(?:\([^()]*\))?"  # `9M FY2024`, `revenue(AAPL FY2024)`
     return _postfix(parse(re.sub(name, lambda _: f"x{next(numbers)}", figure.formula or "")))
 
 

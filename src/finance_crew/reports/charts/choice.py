@@ -38,11 +38,14 @@ class _Chooser:
     def charts(self) -> Iterator[Chart]:
         parts = (figure for figure in self._figures if figure.segment)
         for own in grouped(parts, lambda figure: (figure.company, figure.by)).values():
-            yield from _segments(own)
+            yield from _segments(own, self._name(own[0].company))
         metrics = grouped((f for f in self._figures if not f.segment), lambda f: f.metric)
         cited = (each.figure.metric for each in self._content.answer.cited if each.figure)
         for metric in dict.fromkeys([*cited, *metrics]):
-            for alike in grouped(metrics.get(metric, []), basis).values():
+            groups = list(grouped(metrics.get(metric, []), basis).values())
+            if groups and not self._colours:  # Among many, a stray currency gets no chart.
+                groups = [max(groups, key=len)]
+            for alike in groups:
                 yield from self._metric(alike, metrics[metric])
 
     def _metric(self, alike: list[Figure], every: list[Figure]) -> Iterator[Chart]:
@@ -51,9 +54,9 @@ class _Chooser:
         lines = [Line(id, own, self._colours.get(id, 0)) for id, own in histories.items() if own]
         others = [figure for figure in every if figure.unit != alike[0].unit]
         if alike[0].metric in PRICES:
-            yield from map(_prices, lines)
+            yield from (_prices(line, self._name(line.label)) for line in lines)
         elif len(lines) == len(companies) == 1:
-            yield _trend(lines[0], _left_out(others))
+            yield _trend(lines[0], self._name(lines[0].label), _left_out(others))
         elif 1 < len(lines) <= MAX_LINES:
             others += [own[0] for company, own in companies.items() if not histories[company]]
             caption = _caption("By the day each period ended", _unit(alike[0]), _left_out(others))
@@ -65,7 +68,7 @@ class _Chooser:
         # The latest period that all have reached, and each company's nearest to it.
         anchor = min(max(figure.period_end for figure in own) for own in companies)
         chosen = [min(own, key=lambda f: abs(f.period_end - anchor)) for own in companies]
-        drawn = sorted(chosen[:MAX_BARS], key=lambda figure: figure.value, reverse=True)
+        drawn = sorted(chosen, key=lambda figure: figure.value, reverse=True)[:MAX_BARS]
         first, ends = drawn[0], [figure.period_end for figure in drawn]
         differ = len({f.period for f in drawn}) > 1
         differ |= (max(ends) - min(ends)).days > SAME_PERIOD_DAYS
@@ -80,15 +83,18 @@ class _Chooser:
         caption = _caption(
             "Periods differ" if differ else first.period,
             _unit(first),
-            f"the first {MAX_BARS} of {len(chosen):,} in the table" * (len(chosen) > MAX_BARS),
+            f"the {MAX_BARS} highest of {len(chosen):,}" * (len(chosen) > MAX_BARS),
             _left_out(others),
         )
         return Bars(heading(first.metric), caption, bars[:MAX_BARS])
 
+    def _name(self, company: str) -> str:
+        return self._content.names.get(company, company)
 
-def _trend(line: Line, left_out: str) -> Chart:
+
+def _trend(line: Line, name: str, left_out: str) -> Chart:
     first = line.figures[0]
-    title, caption = heading(first.metric), _caption(line.label, _unit(first), left_out)
+    title, caption = heading(first.metric), _caption(name, _unit(first), left_out)
     if len(line.slots) > MAX_COLUMNS:
         return Lines(title, caption, [line])
     bars: list[Bar] = []
@@ -99,14 +105,13 @@ def _trend(line: Line, left_out: str) -> Chart:
     return Columns(title, caption, bars)
 
 
-def _prices(line: Line) -> Lines:
-    first, count = line.figures[0], len(line.figures)
-    sampled = f"{count} days, joined by straight lines"
-    caption = _caption(line.label, _unit(first), sampled, "the axis need not start at zero")
-    return Lines(heading(first.metric), caption, [line], from_zero=False)
+def _prices(line: Line, name: str) -> Lines:
+    first = line.figures[0]
+    sampled = f"sampled on {len(line.figures)} days"
+    return Lines(heading(first.metric), _caption(name, _unit(first), sampled), [line], False)
 
 
-def _segments(figures: Sequence[Figure]) -> Iterator[Chart]:
+def _segments(figures: Sequence[Figure], company: str) -> Iterator[Chart]:
     """The latest mix, its growth, and each part's history."""
     newest = max(figures, key=lambda figure: figure.period_end)
     latest = grouped((f for f in figures if f.period == newest.period), lambda f: f.metric)
@@ -119,14 +124,14 @@ def _segments(figures: Sequence[Figure]) -> Iterator[Chart]:
         asides = shares if metric == "revenue" else {}
         bars = [Bar(n or "", found.get(n), "", asides.get(n), colours.get(n, 0)) for n in names]
         shared = "with each one's share" * bool(asides)
-        caption = _caption(f"{newest.company} {newest.period}", _unit(own[0]), shared)
+        caption = _caption(company, newest.period, _unit(own[0]), shared)
         if len(own) > 1 and len(set(map(basis, own))) == 1:
             yield Bars(f"{heading(metric)} by {noun}", caption, bars)
     revenues = [figure for figure in figures if figure.metric == "revenue"]
     histories = {name: series(own) for name, own in grouped(revenues, lambda f: f.segment).items()}
     lines = [Line(name or "", histories.get(name, []), n) for name, n in colours.items()]
     if lines and all(line.slots for line in lines) and len(set(map(basis, revenues))) == 1:
-        caption = _caption(newest.company, _unit(revenues[0]))
+        caption = _caption(company, _unit(revenues[0]))
         yield Lines(f"Revenue by {noun}, over time", caption, lines)
 
 

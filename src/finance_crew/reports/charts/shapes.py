@@ -1,5 +1,6 @@
 """The three kinds of chart. Every position is a percentage of the plot, from left or bottom."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
@@ -100,12 +101,20 @@ class Lines:
     def placed(self) -> tuple[Mapping[Figure, tuple[float, float]], list[tuple[str, float]]]:
         """Each figure's x and y, and the label and height of each gridline."""
         figures = [figure for line in self.lines for figure in line.figures]
-        values, days = [f.value for f in figures], [f.period_end.toordinal() for f in figures]
-        spread = Scale.from_zero(values) if self.from_zero else Scale(min(values), max(values))
-        ticks = spread.ticks()
+        days, ticks = [figure.period_end.toordinal() for figure in figures], self._ticks()
         x, y = Scale(Decimal(min(days)), Decimal(max(days))), Scale(ticks[0], ticks[-1])
         points = {f: (x.at(f.period_end.toordinal()), y.at(f.value)) for f in figures}
-        return points, [(brief(replace(figures[0], value=tick)), y.at(tick)) for tick in ticks]
+        labels = (re.sub(r"\.0+(?!\d)", "", brief(replace(figures[0], value=t))) for t in ticks)
+        return points, list(zip(labels, map(y.at, ticks), strict=True))
+
+    @property
+    def omits_zero(self) -> bool:
+        return not self.from_zero and self._ticks()[0] > 0
+
+    def _ticks(self) -> list[Decimal]:
+        values = [figure.value for line in self.lines for figure in line.figures]
+        scale = Scale.from_zero(values) if self.from_zero else Scale(min(values), max(values))
+        return scale.ticks()
 
 
 Chart = Bars | Lines
