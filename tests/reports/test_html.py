@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from finance_crew.finance.figures import Gap
 from finance_crew.reports.export import save_report, save_screen
 from tests.reports.samples import NOTICE, Books, figure, hostile, report, screen
 
@@ -113,6 +114,15 @@ def test_a_screen_sorts_by_value_within_each_currency_and_shows_its_changes(visi
     assert order() == sorted(order())
     expect(page.locator("th:has(mark)")).to_have_text("TEN Inc. (TEN) new")
     expect(page.locator("#changes")).to_contain_text("Left since 2026-01-01 07:00: GONE.")
+
+
+def test_gaps_beyond_the_first_few_are_folded_and_counted(visit):
+    page = visit(
+        report(figure(1), *(Gap(None, None, None, f"Gap {n}") for n in range(40)), draft="{E1}")
+    )
+    expect(page.get_by_text("Gap 39")).to_be_hidden()
+    page.get_by_text("10 more").click()
+    expect(page.get_by_text("Gap 39")).to_be_visible()
 
 
 def test_markup_stays_text_and_only_evidence_is_linked(visit):

@@ -1,5 +1,6 @@
 """LibreOffice is given each workbook without its stored results, so it has to calculate them."""
 
+import os
 import subprocess
 from contextlib import suppress
 from decimal import Decimal
@@ -13,11 +14,13 @@ from finance_crew.errors import FinanceCrewError
 from finance_crew.finance.catalogue import METRICS
 from finance_crew.finance.figures import Figure
 from finance_crew.finance.periods import Period, Timeframe
+from finance_crew.market.fmp_statements import FmpStatements
 from finance_crew.market.market import Market
 from finance_crew.reports.export import save_report
 from finance_crew.reports.lineage import Lineage
 from finance_crew.settings import Settings
 from tests.reports.samples import Books, figure, hostile, report
+from tests.support.servers import Server
 
 TIMEFRAMES = [
     Timeframe(),
@@ -82,7 +85,7 @@ def test_the_whole_catalogue_recalculates_to_the_same_values(market, live):
     companies = [market.companies.by_ticker(t) for t in ("AAPL", "NVDA", "WMT", "JPM", "TSM", "F")]
     results = [r for c in companies for t in TIMEFRAMES for r in market.results(c, [*METRICS], t)]
     computed = live([*results, *market.segments(companies[0], "product", Timeframe())])
-    print(f"{len(computed):,} live formulas")
+    assert len(computed) > 2000
     assert {f.metric for f in computed} >= {"piotroski_f", "revenue_cagr_3y", "revenue_share"}
     formulas = {f.formula for f in computed}
     assert formulas >= {"FY2024 - 9M FY2024", "6M FY2025 + FY2024 - 6M FY2024", "eps_diluted / 10"}
@@ -108,6 +111,20 @@ def test_what_the_tools_compute_recalculates_to_the_same_values(fmp, sec_home, c
     metrics = {f.metric for f in live(workspace.ledger.figures.values())}
     assert metrics >= {"cagr(revenue, 2) - net_income / revenue", "price_to_earnings"}
     assert metrics >= {"revenue_growth", "price_change", "position_value"}
+
+
+def test_four_quarters_from_fmp_recalculate_to_the_same_value(live):
+    quarters = [
+        {"fiscalYear": "2025", "period": f"Q{n}", "date": f"2025-{3 * n:02}-28", "revenue": 7**n}
+        | {"reportedCurrency": "USD"}
+        for n in (4, 3, 2, 1)
+    ]
+    with Server(lambda request: quarters) as server:
+        os.environ |= {"FMP_API_KEY": "fmp-key-not-to-be-seen", "FMP_BASE_URL": server.url}
+        market = Market(Settings.load())
+        statements = FmpStatements("ACME", market.fmp)
+        [total] = live([statements.item(METRICS["revenue"], Period(2025, 4, "ttm"))])
+    assert total.value == 2800
 
 
 def test_any_formula_recalculates_to_the_same_value(live):

@@ -8,6 +8,7 @@ from finance_crew.evidence.holdings import Holdings
 from finance_crew.evidence.judging.judge import judge
 from finance_crew.evidence.ledger import CITATION, Ledger, Passage
 from finance_crew.evidence.reading.statements import statements
+from finance_crew.evidence.reading.topic import Topic
 from finance_crew.finance.display import show
 from finance_crew.reports.content import Cited, Prose
 from finance_crew.reports.footnotes import Sources
@@ -16,12 +17,12 @@ from finance_crew.reports.footnotes import Sources
 Span = tuple[int, int, Cited]
 
 
-def with_values(draft: str, ledger: Ledger, sources: Sources) -> Prose:
+def with_values(draft: str, question: str, ledger: Ledger, sources: Sources) -> Prose:
     # A draft's headings rank below the report's own, and its HTML and images stay text.
     draft = re.sub(r"(?m)^#{1,2} ", "### ", draft)
     draft = re.sub(r"<(?=[a-zA-Z/!?])(?!https?:)|!(?=\[)", r"\\\g<0>", draft)
     draft = re.sub(r"\$(?=\{\s*E)|(?<=\d\})%", "", draft)  # A printed value has its own sign.
-    spans = [*_citations(draft, ledger, sources), *_typed_numbers(draft, ledger)]
+    spans = [*_citations(draft, ledger, sources), *_typed_numbers(draft, question, ledger)]
     markdown, position = "", 0
     cited: list[Cited] = []
     for start, end, each in sorted(spans, key=lambda span: span[0]):
@@ -51,10 +52,12 @@ def _citations(draft: str, ledger: Ledger, sources: Sources) -> Iterator[Span]:
             yield start, end, Cited(show(figure), sources.marks(figure), figure)
 
 
-def _typed_numbers(draft: str, ledger: Ledger) -> Iterator[Span]:
+def _typed_numbers(draft: str, question: str, ledger: Ledger) -> Iterator[Span]:
     """A model may type a number out. The checker knows which figure let it pass."""
     holdings = Holdings(ledger)
-    for statement in statements(draft, holdings.lexicon()):
+    asked = {mention.value for mention in holdings.find_companies(question)}
+    topic = Topic(asked.pop() if len(asked) == 1 else None)
+    for statement in statements(draft, holdings.lexicon(), topic):
         position = statement.piece.start
         for claim in statement.claims:
             if not claim.quantity or not re.search(r"\d", claim.words):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from finance_crew.reports.content import Content, Prose
 from finance_crew.reports.footnotes import Sources
-from finance_crew.reports.outside import cleaned, escaped_address
+from finance_crew.reports.outside import cleaned, link
 from finance_crew.reports.tables import Table
 
 
@@ -40,11 +40,12 @@ def _table(table: Table, sources: Sources) -> str:
 
 
 def _sources(sources: Sources) -> str:
-    lines = [
-        f"{number}. {_text(text)}: <{escaped_address(url)}>"
-        for number, text, url in sources.listed()
-    ]
+    lines = [f"{number}. {_text(text)}: {_address(url)}" for number, text, url in sources.listed()]
     return "\n".join(["## Sources\n", *lines]) if lines else ""
+
+
+def _address(url: str) -> str:
+    return f"<{address}>" if (address := link(url)) else _text(url)
 
 
 def _section(heading: str, lines: Sequence[str]) -> str:

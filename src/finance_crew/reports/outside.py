@@ -12,10 +12,8 @@ def cleaned(text: str) -> str:
     return redact(re.sub("[\ud800-\udfff\ufffe\uffff]", "", printable(text)))
 
 
-def escaped_address(url: str) -> str:
-    return quote(cleaned(url), safe=":/?&=%#+,;@")
-
-
 def link(url: str) -> str | None:
     """The address of a page or a local file. Any other kind could run something when followed."""
-    return escaped_address(url) if re.match(r"(?i)https?://|file:///(?![/\\])", url) else None
+    if not re.match(r"(?i)https?://|file:///(?![/\\])", url):
+        return None
+    return quote(cleaned(url), safe=":/?&=%#+,;@")

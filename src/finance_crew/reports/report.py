@@ -60,7 +60,7 @@ def compose(
         ]
         draft = "No answer was found."
     sources = Sources()
-    answer = Prose(NO_DRAFT) if unwritten else with_values(draft, ledger, sources)
+    answer = Prose(NO_DRAFT) if unwritten else with_values(draft, heading.question, ledger, sources)
     shown = list(figures.values())
     names = {id: str(company) for id, company in ledger.companies.items()}
     sources.meet(tables := Tables(lambda id: names.get(id, id), gaps).arrange(shown))

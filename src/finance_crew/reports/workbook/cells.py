@@ -8,8 +8,8 @@ from finance_crew.finance.figures import Figure
 from finance_crew.finance.units import currency_of
 from finance_crew.reports.outside import cleaned, link
 
-#: Excel's limit.
-MAX_TEXT = 32_767
+#: Beyond these Excel calls a file damaged. The last is of links on one sheet.
+MAX_TEXT, MAX_ADDRESS, MAX_LINKS = 32_767, 2_000, 65_000
 
 
 def font(colour: str = "16202C", size: int = 11, bold: bool = False) -> Font:
@@ -27,7 +27,7 @@ def put_text(cell: Cell, text: str | None, style: Font = PLAIN, url: str | None 
     if text.lstrip().startswith(("=", "+", "-", "@")):
         cell.quotePrefix = True  # So that editing the cell does not make it one.
     cell.font = style
-    if url and (address := link(url)):
+    if url and (address := link(url)) and len(address) <= MAX_ADDRESS and cell.row <= MAX_LINKS:
         cell.hyperlink, cell.font = address, LINK
 
 

@@ -25,6 +25,7 @@ from finance_crew.reports.working import SPREADSHEET, Working
 COLUMNS = {
     **{"Id": 9, "Company": 11, "Metric": 32, "Segment": 18, "Period": 13, "Period end": 12},
     **{"Value": 22, "Unit": 11, "Formula": 42, "Source": 36, "Tag": 36, "Notes": 50},
+    "Address": 50,
 }
 VALUE = get_column_letter(list(COLUMNS).index("Value") + 1)
 #: Excel's limits on a formula's length and depth.
@@ -105,6 +106,7 @@ class _FiguresSheet(_Sheet):
             "Formula": figure.formula and unguarded(figure.formula),
             "Tag": None if figure.inputs else figure.source.tag,
             "Notes": "; ".join(notes),
+            "Address": figure.source.url,
         }
         for column, text in texts.items():
             put_text(row[column], text)
@@ -136,7 +138,7 @@ class _ReportSheet(_Sheet):
             self._prose(write_up)
         self._sheet.sheet_view.showGridLines = False
         for column in range(1, max(self._sheet.max_column, PROSE_COLUMNS) + 1):
-            self._sheet.column_dimensions[get_column_letter(column)].width = 18
+            self._sheet.column_dimensions[get_column_letter(column)].width = 20
         self._sheet.column_dimensions["A"].width = 40
 
     def _prose(self, prose: Prose) -> None:
