@@ -38,6 +38,7 @@ def test_a_formula_becomes_arithmetic_on_its_inputs(formula, expected):
         ("FY2025 - 9M FY2025", 4, "A-B"),
         ("price / first price - 1", 2, "A/B-1"),
         ("revenue(A FY2025) / revenue(B FY2025)", 3, "A/B"),
+        ("-(FY2025 - 9M FY2025)", -4, "-(A-B)"),
         ("shares * (3/2)", 9, "A*(3/2)"),
     ],
 )

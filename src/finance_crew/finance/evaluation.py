@@ -116,8 +116,8 @@ class _Evaluation:
                 count = 2 if call.function == "avg" else call.periods
                 values = [self.value(subject, period.back(steps)) for steps in range(count)]
                 total = reduce(lambda a, b: self._apply("+", a, b), values)
-                mean = total.then(total.amount / count, count, "/")
-                return total if call.function == "sum" else mean
+                is_sum = call.function == "sum"
+                return total if is_sum else total.then(total.amount / count, count, "/")
             case "positive":
                 return _positive(self.value(subject, period), subject)
             case "optional":

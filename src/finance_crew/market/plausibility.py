@@ -72,7 +72,9 @@ def _expense(figure: Figure, period: Period, other: Lookup) -> Figure:
     if figure.value > 0:
         return figure
     note = "the expense is tagged with a minus sign, as the statement prints it"
-    return replace(figure, value=-figure.value, notes=(*figure.notes, note), superseded=())
+    formula = figure.formula and f"-({figure.formula})"
+    notes = (*figure.notes, note)
+    return replace(figure, value=-figure.value, formula=formula, notes=notes, superseded=())
 
 
 def _implied_shares(year: Period, other: Lookup) -> Decimal:
