@@ -1,6 +1,8 @@
 """What CrewAI's own commands call. Each is given the arguments that CrewAI passes."""
 
+import asyncio
 import os
+import pickle
 import shutil
 import sys
 from pathlib import Path
@@ -9,6 +11,7 @@ import pexpect
 import pytest
 
 from finance_crew import main
+from finance_crew.crew import FinanceCrew
 from tests.support.crew import BOTH, PRINTED, QUESTION, TRUE, USUAL
 from tests.support.model import completion
 
@@ -36,21 +39,46 @@ def test_training_gives_an_agent_its_feedback_in_every_later_run(script, model, 
     assert (code, out.count(PRINTED)) == (0, 2)
     del os.environ["CREWAI_TRAINED_AGENTS_FILE"]
     ask()
-    assert "instructions: \n - Always name the year." in model.prompts("writer")[-1]
-    assert "MUST follow these instructions" not in model.prompts("manager")[-1]
+    assert "You were taught:\n- Always name the year." in model.prompts("writer")[-1]
+    assert "You were taught" not in model.prompts("manager")[-1]
+
+
+def test_a_training_file_cannot_run_code(ask):
+    class Planted:
+        def __reduce__(self):
+            return os.mkdir, ("planted",)
+
+    Path("trained_agents_data.pkl").write_bytes(pickle.dumps(Planted()))
+    outcome = ask()
+    assert (outcome.code, "not a crew's training" in outcome.err) == (2, True)
+    assert not Path("planted").exists()
+
+
+def test_every_way_to_kick_off_the_crew_is_a_checked_run(cli):
+    crew, inputs = FinanceCrew().crew(), {"question": QUESTION}
+    outputs = [crew.kickoff(inputs), asyncio.run(crew.akickoff(inputs))]
+    outputs += crew.kickoff_for_each([inputs])
+    assert all("## Sources" in output.raw for output in outputs)
+    assert len(cli("runs", "list", "--json").json["runs"]) == 3
+
+
+def test_a_delegated_specialist_can_be_replayed(script, config):
+    (config / "crew.yaml").write_text("orchestration: delegated")
+    first = script("run")
+    assert script("replay", "financial_research")[:2] == first[:2]
 
 
 def test_testing_tabulates_each_run_with_a_score(script, model):
     model.script(**USUAL | {"analyst": BOTH["analyst"]})
     model.override = lambda r: completion(r, "8") if r.json["model"] == "judge" else None
     code, out, _ = script("test", "2", "judge")
-    assert (code, out.count("| complete | 2 | 0 | 4 model calls"), out.count("| 8 |")) == (0, 2, 2)
+    assert (code, " ".join(out.split()).count("complete 2 0 8 4 model calls")) == (0, 2)
     assert "the same figures" in out
 
 
 def test_testing_needs_no_key(script):
     code, out, _ = script("test", "1", "gpt-4.1-mini")
-    assert (code, "| complete |" in out, "Not scored" in out) == (0, True, True)
+    assert (code, "complete" in out, "Not scored" in out) == (0, True, True)
 
 
 def test_replaying_from_a_task_pays_for_no_earlier_one(script, ask, model, cli):

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from finance_crew.errors import UsageError
 from finance_crew.memory.store import MemoryStore
 from finance_crew.reports.dialogue import read_line, say
-from finance_crew.reports.terminal import print_markdown
+from finance_crew.reports.terminal import print_report
 from finance_crew.runs.question import new_thread, read_question, tidied
 from finance_crew.runs.run import Run
 from finance_crew.settings import Settings
@@ -32,5 +32,5 @@ def converse(answer: Callable[..., Run], settings: Settings, thread: str | None)
             run = answer(question, thread=thread)
         except KeyboardInterrupt:
             continue
-        print_markdown(run.report.markdown)
+        print_report(run.report)
         say(run.closing())

@@ -1,7 +1,9 @@
 """YAML in, hierarchical Crew out."""
 
+import os
 from datetime import date
 from functools import partial
+from pathlib import Path
 from typing import Any, TypeVar
 
 from crewai import Agent, Crew, Process
@@ -19,9 +21,10 @@ from finance_crew.orchestration.tasks.task import CrewTask
 from finance_crew.orchestration.tasks.writing import WritingTask
 from finance_crew.reports.dialogue import say
 from finance_crew.reports.report import Heading
+from finance_crew.runs.budget import Budget
 from finance_crew.runs.question import new_thread, read_question
 from finance_crew.runs.recorder import Recorder
-from finance_crew.runs.recording import Recordings
+from finance_crew.runs.recording import Recording, Recordings
 from finance_crew.runs.records import Commission
 from finance_crew.runs.run import Run
 from finance_crew.settings import BUILTIN, Settings
@@ -39,17 +42,14 @@ class FinanceCrew:
 
     def __init__(self, assignment: Assignment | None = None) -> None:
         self._is_open = assignment is None
-        self.assignment = assignment or _assignment("")
+        self.assignment = assignment or Assignment(*_new_run(""))
         recollection = self.assignment.recollection
         recalled = recollection.recalled(self.assignment.request) if recollection.question else []
         self.memory = CrewMemory(storage=recollection.store, recalled=recalled)
 
-    def run(self) -> Run:
-        return engage(self.assignment, self.crew)
-
     def crew(self) -> Crew:
         """A fresh crew. CrewAI's cannot be kicked off twice."""
-        config, orchestration = self.assignment.config, self.assignment.options.orchestration
+        config, orchestration = self.assignment.config, self.assignment.orchestration
         tasks: list[CrewTask] = []
         coworkers: list[Any] = []
         if orchestration == "delegated":
@@ -79,6 +79,7 @@ class FinanceCrew:
             tasks=list(tasks),
             memory=self.memory,
             chat_llm=Relay(model=BUILTIN),
+            trained_agents_file=Path(os.devnull, "none"),  # We read the training, more safely.
             cache=False,
             tracing=False,
         )
@@ -123,15 +124,26 @@ class FinanceCrew:
         )
 
 
-def _assignment(question: str, thread: str | None = None) -> Assignment:
+def work_on(
+    recording: Recording, settings: Settings, budget: Budget | None = None, review: bool = False
+) -> Run:
+    """Do what is left of a run."""
+    with recording.held():
+        if recording.is_done():
+            return recording.as_delivered()
+        assignment = Assignment(recording, settings, budget, review)
+        return engage(assignment, FinanceCrew(assignment).crew)
+
+
+def _new_run(question: str, thread: str | None = None) -> tuple[Recording, Settings]:
     settings = Settings.load(offline=not question)
-    commission = Commission(
-        Heading(question, date.today()), thread=thread, offline=settings.offline
-    )
-    return Assignment(Recordings(settings.home).new(commission), settings)
+    heading = Heading(question, date.today())
+    return Recordings(settings.home).new(
+        Commission(heading, None, thread, settings.offline)
+    ), settings
 
 
 def _answer(thread: str, question: str) -> str:
-    run = FinanceCrew(_assignment(read_question(question), thread)).run()
+    run = work_on(*_new_run(read_question(question), thread))
     say(run.closing())
     return run.report.markdown

@@ -9,7 +9,7 @@ from finance_crew.errors import UsageError
 from finance_crew.finance.figures import EXIT_CODES
 from finance_crew.process import command
 from finance_crew.reports.dialogue import read_line, say
-from finance_crew.reports.terminal import print_markdown
+from finance_crew.reports.terminal import print_report
 from finance_crew.research import redo, research
 from finance_crew.runs.question import MAX_QUESTION
 from finance_crew.runs.recording import LAST, Recordings
@@ -31,12 +31,15 @@ def train() -> None:
     with command():
         count, file = _iterations("crewai train -n 3 -f trained_agents_data.pkl")
         settings = Settings.load()
-        from finance_crew.orchestration.training import Training
+        from finance_crew.orchestration.config import CrewConfig
+        from finance_crew.orchestration.training import learn, train_into
+        from finance_crew.tools import TOOLS
 
-        training = Training(file, settings)
+        config = CrewConfig.load(settings.config, TOOLS)
+        train_into(file)
         for run in _repeated(count, _question(one_line=True), settings, review=True):
-            print_markdown(run.report.markdown)
-            say(training.learn(Recordings(settings.home).find(run.id)))
+            print_report(run.report)
+            say(learn(Recordings(settings.home).find(run.id), config))
 
 
 def test() -> None:
@@ -47,7 +50,7 @@ def test() -> None:
         from finance_crew.orchestration.scoring import scorecard
 
         runs = list(_repeated(count, _question(), settings, review=False))
-        print_markdown(scorecard(runs, judge, settings))
+        print(scorecard(runs, judge, settings))
         sys.exit(max(EXIT_CODES[run.report.status] for run in runs))
 
 
@@ -87,6 +90,6 @@ def _repeated(count: int, question: str, settings: Settings, review: bool) -> It
 
 
 def _deliver(run: Run) -> NoReturn:
-    print_markdown(run.report.markdown)
+    print_report(run.report)
     say(run.closing())
     sys.exit(EXIT_CODES[run.report.status])

@@ -40,7 +40,7 @@ def resume(
     budget: Budget | None = None,
 ) -> Run:
     """Do the tasks that a run did not finish, on a fresh budget."""
-    if (ending := recording.ending()) and not ending.resumable:
+    if recording.is_done():
         return recording.as_delivered()
     commission = recording.commission
     recording.commission = replace(commission, model=model or commission.model)
@@ -53,22 +53,26 @@ def redo(recording: Recording, task: str, settings: Settings) -> Run:
     from finance_crew.orchestration.config import CrewConfig
     from finance_crew.tools import TOOLS
 
-    order = CrewConfig.load(settings.config, TOOLS).order
-    if task not in order:
+    config = CrewConfig.load(settings.config, TOOLS)
+    if task not in (order := config.order):
         raise UsageError(f"{unknown('task', task, order)} Name one of tasks.yaml, or RUN:TASK.")
     heading = replace(recording.commission.heading, written=date.today())
     again = Recordings(settings.home).new(replace(recording.commission, heading=heading))
+    # A specialist who was delegated to works only when the manager asks again.
+    is_delegated = again.commission.orchestration == "delegated" and task in config.specialists
+    kept = order[is_delegated : order.index(task)]
     for step in recording.steps():
-        if not step.round and step.task in order[: order.index(task)]:
+        if not step.round and step.task in kept:
             again.add_step(step)
+    for said in recording.feedback():
+        if not said.round and said.task in kept:
+            again.add_feedback(said)
     return resume(again, settings)
 
 
 def _work_on(
     recording: Recording, settings: Settings, budget: Budget | None, review: bool | None
 ) -> Run:
-    from finance_crew.crew import FinanceCrew  # CrewAI takes seconds to import.
-    from finance_crew.orchestration.assignment import Assignment
+    from finance_crew.crew import work_on  # CrewAI takes seconds to import.
 
-    pauses = is_attended() if review is None else review
-    return FinanceCrew(Assignment(recording, settings, budget, pauses)).run()
+    return work_on(recording, settings, budget, is_attended() if review is None else review)

@@ -105,7 +105,7 @@ def test_a_mistake_in_crew_yaml_stops_the_run_before_it_starts(ask, cli, config,
     assert cli("runs", "list", "--json").json == {"runs": []}
 
 
-@pytest.mark.parametrize("text", ["", "# Nothing.", "orchestration: Routed\nmax_tokens: 200,000"])
+@pytest.mark.parametrize("text", ["", "# Nothing.", "orchestration: Routed\nmax_tokens: 1,000,000"])
 def test_crew_yaml_as_people_leave_it(ask, config, text):
     (config / "crew.yaml").write_text(text)
     assert ask().code == 0

@@ -45,9 +45,10 @@ def test_a_task_pauses_only_if_its_yaml_says_so(ask, config):
 def test_nobody_is_shown_an_unchecked_number(ask):
     analyst = [FETCH[0], "Fizzwick's revenue was $44 billion in FY2025."]
     writer = [f"{TRUE} Its net income was $55 billion."]
-    outcome = ask(typed="\n" * 4, analyst=analyst, writer=writer)
+    manager = [plan(financial_research="Fizzwick's revenue was $33 billion. Confirm it.")]
+    outcome = ask(typed="\n" * 4, manager=manager, analyst=analyst, writer=writer)
     assert "billion" not in outcome.err
-    assert outcome.err.count("held back as unsupported: 1") == 2
+    assert outcome.err.count("held back as unsupported: 1") == 3
     assert outcome.err.count(PAUSE) == 4  # None for the drafts that the checker sent back.
 
 
@@ -139,6 +140,13 @@ def test_the_builtin_planner_redoes_the_work_for_feedback_on_its_draft(cli, demo
     typing("\n\n\nuse FY2024\nonly net income\n")
     result = cli("ask", QUESTION, "--review", "--json").json
     assert {(f["metric"], f["period"]) for f in result["figures"]} == {("net_income", "FY2024")}
+
+
+def test_the_last_word_wins_whichever_agent_got_it(cli, demo_home, config, typing):
+    (config / "crew.yaml").write_text("orchestration: delegated")
+    typing("use FY2023\n\nuse FY2024\n")
+    result = cli("ask", QUESTION, "--review", "--json").json
+    assert {figure["period"] for figure in result["figures"]} == {"FY2024"}
 
 
 def test_the_builtin_planner_says_what_it_did_not_understand(cli, demo_home, typing):

@@ -146,3 +146,26 @@ def test_a_passing_failure_is_retried_after_the_wait_that_was_asked_for(ask, mod
     outcome = ask(writer=[(429, {"error": {}}, {"retry-after": "0.3"}), TRUE])
     assert outcome.code == 0
     assert model.requests[-1].at - model.requests[-2].at >= 0.3
+
+
+def test_a_request_that_timed_out_is_charged_and_one_refused_is_not(ask, monkeypatch):
+    assert ask(manager=[(503, {"error": {}})]).json["usage"]["tokens"] == 0
+    monkeypatch.setenv("FINANCE_CREW_MODEL_TIMEOUT", "0.1")
+    assert (
+        ask(manager=[lambda request: threading.Event().wait(1) or ""]).json["usage"]["tokens"] > 0
+    )
+
+
+def test_summarizing_a_conversation_that_outgrew_the_window_is_metered(ask, model):
+    overflow = (
+        400,
+        {"error": {"message": "maximum context length", "code": "context_length_exceeded"}},
+    )
+    model.override = lambda r: (
+        None
+        if "You are Re" in r.body.decode() or "You are Fi" in r.body.decode()
+        else completion(r, "A summary.")
+    )
+    outcome = ask(analyst=[FETCH[0], overflow, "Fetched."])
+    assert (outcome.code, outcome.json["usage"]["model_calls"]) == (0, len(model.requests))
+    assert len(model.requests) > 5

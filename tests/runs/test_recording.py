@@ -55,6 +55,17 @@ def test_a_replay_notices_a_report_that_its_recording_would_not_give(ask, cli, h
     assert ("## References" in replayed.out, "otherwise" in replayed.err) == (True, True)
 
 
+@pytest.mark.parametrize("name", ["r.html", "r.MD", "r.json", "r.csv"])
+def test_a_past_run_exports_as_it_did_at_the_time(ask, cli, name):
+    assert ask("--out", f"first-{name}").code == cli("runs", "show", "--out", name).code == 0
+    assert "701" in Path(name).read_text()
+    assert Path(name).read_bytes() == Path(f"first-{name}").read_bytes()
+
+
+def test_a_file_that_cannot_be_written_is_refused_before_anything_is_paid(ask, model):
+    assert (ask("--out", "report.docx").code, model.requests) == (2, [])
+
+
 def test_a_diff_names_what_changed(cli, sec_home):
     first = cli("ask", "Revenue of Apple and Nike in FY2024", "--model=builtin", "--json").json
     cli("ask", "Revenue of Apple and Costco in FY2024", "--model=builtin")
@@ -70,8 +81,8 @@ def test_a_diff_shows_a_restatement(cli, sec_home):
     first = cli(*question, "--as-of", "2024-03-01").json
     cli(*question)
     difference = cli("runs", "diff", first["run"], "last", "--json").json
-    [(was, now)] = difference["figures"]["changed"]
-    assert (was["value"], now["value"]) == (11.93, 1.19)
+    [change] = difference["figures"]["changed"]
+    assert (change["was"]["value"], change["now"]["value"]) == (11.93, 1.19)
     assert difference["plan"] == {"removed": [], "added": []}
 
 
@@ -120,4 +131,4 @@ def test_a_store_of_format_1_opens_whole(cli, home):
     shown = cli("runs", "show", "--json").json
     assert (shown["status"], len(shown["calls"]), len(shown["steps"])) == ("partial", 7, 3)
     assert shown["figures"][0]["inputs"][1]["value"] == 701_000_000
-    assert shown["steps"][0]["feedback"] == ["Margins."]
+    assert shown["feedback"] == [{"round": 0, "task": "plan", "text": "Margins."}]

@@ -89,3 +89,12 @@ def test_a_resumed_follow_up_keeps_its_place_in_the_thread(cli, demo_home, typin
     cli("ask", "What is PLMW's revenue?", "--thread", "t")
     [figure] = cli("runs", "resume", stopped["run"], "--json").json["figures"]
     assert (figure["company"], figure["metric"]) == ("FZWK", "net_income")
+
+
+def test_a_run_keeps_its_orchestration_and_all_of_its_feedback(ask, cli, model, config):
+    give_the_researcher_figures(config)
+    ask(typed="\n\nKeep it short.\n", **BOTH | {"researcher": [(401, {"error": {}})]})
+    (config / "crew.yaml").write_text("orchestration: delegated")
+    model.script(**BOTH)
+    assert cli("runs", "resume").code == 0
+    assert "since said:\n- Keep it short." in model.prompts("writer")[-1]

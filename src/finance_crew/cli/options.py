@@ -2,6 +2,7 @@
 
 import re
 from datetime import date
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -21,6 +22,22 @@ MaxCalls = Annotated[int | None, typer.Option(metavar="N", help="The budget of m
 MaxTokens = Annotated[int | None, typer.Option(metavar="N", help="The budget of tokens.")]
 MaxCost = Annotated[float | None, typer.Option(metavar="USD", help="The budget of dollars.")]
 MaxSeconds = Annotated[float | None, typer.Option(metavar="S", help="The budget of time.")]
+
+
+def _writable(path: Path | None) -> Path | None:
+    if path:
+        from finance_crew.reports.export import check_destination
+
+        check_destination(path)
+    return path
+
+
+Out = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FILE", callback=_writable, help="Also save as .html, .md, .json, .csv or .xlsx."
+    ),
+]
 
 
 def read_date(text: str | None) -> date | None:

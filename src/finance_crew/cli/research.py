@@ -13,6 +13,7 @@ from finance_crew.cli.options import (
     MaxTokens,
     Model,
     Offline,
+    Out,
     Review,
     print_json,
     read_date,
@@ -34,6 +35,7 @@ def ask(
     max_tokens: MaxTokens = None,
     max_cost: MaxCost = None,
     max_seconds: MaxSeconds = None,
+    out: Out = None,
     json: Json = False,
     offline: Offline = False,
 ) -> None:
@@ -51,7 +53,7 @@ def ask(
         thread=thread,
         budget=Budget(max_calls, max_tokens, max_cost, max_seconds),
     )
-    deliver(run, json)
+    deliver(run, json, out)
 
 
 def chat(
@@ -90,13 +92,14 @@ def demo(json: Json = False) -> None:
     """Run the crew on a small fictional market, with no key and no data service."""
     from finance_crew.demo import run_demo
     from finance_crew.finance.figures import EXIT_CODES
-    from finance_crew.reports.terminal import print_markdown
+    from finance_crew.reports.terminal import print_report
 
     runs = []
     for run in run_demo():
         runs.append(run)
         if not json:
-            print_markdown(f"{run.report.markdown}\n\n")
+            print_report(run.report)
+            print("\n", flush=True)
         typer.echo(f"{run.usage}\n", err=True)
     if json:
         print_json({"runs": [run.to_json() for run in runs]})

@@ -1,5 +1,6 @@
 """`runs`: what was recorded."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
@@ -12,6 +13,7 @@ from finance_crew.cli.options import (
     MaxTokens,
     Model,
     Offline,
+    Out,
     Review,
     print_json,
 )
@@ -50,25 +52,33 @@ def list_runs(
 
 @app.command()
 def show(
-    which: Which = "last", json: Json = False, jsonl: Lines = False, offline: Offline = False
+    which: Which = "last",
+    out: Out = None,
+    json: Json = False,
+    jsonl: Lines = False,
+    offline: Offline = False,
 ) -> None:
     """Show a run's report, plan, feedback and calls. JSON has every message in full."""
-    from finance_crew.reports.terminal import print_markdown
+    from finance_crew.reports.terminal import print_report
     from finance_crew.runs import views
 
     recording = _recordings().find(which)
+    if out:
+        _save(recording.as_delivered(), out)
     if jsonl:
         _print_lines(views.lines(recording))
     elif json:
         print_json(views.document(recording))
-    else:
+    elif not out:
         if recording.ending():
-            print_markdown(recording.as_delivered().report.markdown)
+            print_report(recording.as_delivered().report)
         print(f"\n{views.account(recording)}")
 
 
 @app.command()
-def replay(which: Which = "last", json: Json = False, offline: Offline = False) -> None:
+def replay(
+    which: Which = "last", out: Out = None, json: Json = False, offline: Offline = False
+) -> None:
     """Build a run's report again from its recording, with no network and no model."""
     recording = _recordings().find(which)
     run, delivered = recording.replay(), recording.as_delivered()
@@ -76,7 +86,7 @@ def replay(which: Which = "last", json: Json = False, offline: Offline = False) 
         typer.echo(
             "This release would lay the report out otherwise. Here it is as written.", err=True
         )
-    deliver(delivered, json)
+    deliver(delivered, json, out)
 
 
 @app.command()
@@ -88,6 +98,7 @@ def resume(
     max_tokens: MaxTokens = None,
     max_cost: MaxCost = None,
     max_seconds: MaxSeconds = None,
+    out: Out = None,
     json: Json = False,
     offline: Offline = False,
 ) -> None:
@@ -98,7 +109,8 @@ def resume(
 
     settings, recording = Settings.load(offline=offline), _recordings().find(which)
     budget = Budget(max_calls, max_tokens, max_cost, max_seconds)
-    deliver(research.resume(recording, settings, model=model, review=review, budget=budget), json)
+    run = research.resume(recording, settings, model=model, review=review, budget=budget)
+    deliver(run, json, out)
 
 
 @app.command()
@@ -116,17 +128,27 @@ def diff(
         print(difference)
 
 
-def deliver(run: "Run", json: bool) -> NoReturn:
+def deliver(run: "Run", json: bool, out: Path | None) -> NoReturn:
     from finance_crew.finance.figures import EXIT_CODES
     from finance_crew.reports.dialogue import say
-    from finance_crew.reports.terminal import print_markdown
+    from finance_crew.reports.terminal import print_report
 
     if json:
         print_json(run.to_json())
     else:
-        print_markdown(run.report.markdown)
+        print_report(run.report)
+    if out:
+        _save(run, out)
     say(run.closing())
     raise typer.Exit(EXIT_CODES[run.report.status])
+
+
+def _save(run: "Run", out: Path) -> None:
+    from finance_crew.reports.dialogue import say
+    from finance_crew.reports.export import save_report
+
+    save_report(out, run.report, run.to_json())
+    say(f"Saved {out}")
 
 
 def _recordings() -> "Recordings":

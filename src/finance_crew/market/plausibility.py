@@ -23,6 +23,15 @@ def checked(figure: Figure, period: Period, other: Lookup) -> Figure | None:
     return figure
 
 
+def signed(figure: Figure) -> Figure:
+    """One filing's figure. A company may change the sign that it tags from report to report."""
+    if figure.value >= 0 or CHECKS.get(figure.metric) is not _expense:
+        return figure
+    note = "the expense is tagged with a minus sign, as the statement prints it"
+    formula = figure.formula and f"-({figure.formula})"
+    return replace(figure, value=-figure.value, formula=formula, notes=(*figure.notes, note))
+
+
 def _share_count(figure: Figure, period: Period, other: Lookup) -> Figure:
     """ "716.4" under a heading "in millions" is sometimes tagged as 716.4 shares."""
     implied = _implied_shares(period if period.kind == "year" else Period(period.year - 1), other)
@@ -68,13 +77,9 @@ def _public_float(figure: Figure, period: Period, other: Lookup) -> Figure | Non
     return None if figure.value > max(size * 200, Decimal(10**10)) else figure
 
 
-def _expense(figure: Figure, period: Period, other: Lookup) -> Figure:
-    if figure.value > 0:
-        return figure
-    note = "the expense is tagged with a minus sign, as the statement prints it"
-    formula = figure.formula and f"-({figure.formula})"
-    notes = (*figure.notes, note)
-    return replace(figure, value=-figure.value, formula=formula, notes=notes, superseded=())
+def _expense(figure: Figure, period: Period, other: Lookup) -> Figure | None:
+    """Each report's sign is mended as it is read, so a negative one came of mismatched parts."""
+    return figure if figure.value > 0 else None
 
 
 def _implied_shares(year: Period, other: Lookup) -> Decimal:

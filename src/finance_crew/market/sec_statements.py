@@ -13,7 +13,7 @@ from finance_crew.finance.periods import Period
 from finance_crew.market import debt, readings
 from finance_crew.market.calendar import Calendar
 from finance_crew.market.facts import Fact, Facts, Span
-from finance_crew.market.plausibility import checked
+from finance_crew.market.plausibility import checked, signed
 from finance_crew.market.readings import Reading, Tagged
 from finance_crew.market.splits import Splits
 from finance_crew.market.versions import latest, quarter_between, sum_text, twelve_months
@@ -84,7 +84,7 @@ class SecStatements:
         """What each filing says, oldest first."""
         tags, read = method
         found = (read(tagged) for tagged in self._facts.by_filing(tags, span).values())
-        return [self._figure(metric, reading, str(period)) for reading in found if reading]
+        return [signed(self._figure(metric, reading, str(period))) for reading in found if reading]
 
     def _year_to_date(self, metric: Metric, method: Method, period: Period) -> list[Figure]:
         span = self.calendar.year_to_date(period.last_quarter())

@@ -15,6 +15,7 @@ from finance_crew.orchestration.options import CrewOptions
 from finance_crew.orchestration.recollection import Recollection
 from finance_crew.orchestration.review import Review
 from finance_crew.orchestration.terminal import Terminal
+from finance_crew.orchestration.training import instructions
 from finance_crew.runs.budget import Budget, Meter
 from finance_crew.runs.recording import Recording
 from finance_crew.settings import BUILTIN, Settings
@@ -35,6 +36,8 @@ class Assignment:
         self.settings = settings
         self.config = CrewConfig.load(settings.config, TOOLS)
         self.options = CrewOptions.load(settings.config)
+        self.orchestration = recording.commission.orchestration or self.options.orchestration
+        self.training = instructions()
         #: The limits that the user set, without the defaults.
         self.budget = (budget or Budget()).over(self.options.budget)
         self.meter = Meter(self.budget)
@@ -48,7 +51,7 @@ class Assignment:
         self.send_backs_left = settings.send_backs
         #: Whether this round is the person's own doing, so that only its draft need be shown.
         self.is_redoing = False
-        self._readings: dict[tuple[str, ...], Request] = {}
+        self._readings: dict[int, Request] = {}
 
     @property
     def question(self) -> str:
@@ -57,16 +60,11 @@ class Assignment:
     @property
     def request(self) -> Request:
         """The question as the built-in planner reads it, changed as the person has asked."""
-        return self._read(self.changes)
+        return self._after(len(self.docket.feedback))
 
-    @property
-    def changes(self) -> tuple[str, ...]:
-        """The feedback that the built-in planner can act on."""
-        changes: tuple[str, ...] = ()
-        for _, text in self.docket.feedback():
-            if self._read((*changes, text)) is not self._read(changes):
-                changes += (text,)
-        return changes
+    def has_changed(self, since: int, until: int | None = None) -> bool:
+        """Whether the request differs between these counts of feedback."""
+        return self._after(since) is not (self.request if until is None else self._after(until))
 
     @cached_property
     def is_in_documents(self) -> bool:
@@ -76,7 +74,7 @@ class Assignment:
     @property
     def tasks(self) -> list[str]:
         """Those that take part. A sequential crew has no manager."""
-        return self.config.order[self.options.orchestration == "sequential" :]
+        return self.config.order[self.orchestration == "sequential" :]
 
     def model(self, task: str) -> str:
         agent = self.config.agents[self.config.tasks[task].agent]
@@ -91,15 +89,17 @@ class Assignment:
 
     def faults(self, draft: str, ledger: Ledger) -> list[Fault]:
         """A threshold that the person named is no claim, in the question or in feedback."""
-        said = [self.question, *(text for _, text in self.docket.feedback())]
+        said = [self.question, *(feedback.text for feedback in self.docket.feedback)]
         return check_draft(draft, ledger, " ".join(said))
 
-    def _read(self, feedback: tuple[str, ...]) -> Request:
-        if feedback not in self._readings:
-            if feedback:
-                before = self._read(feedback[:-1])
-                request = amended(before, feedback[-1], self.market) or before
+    def _after(self, heard: int) -> Request:
+        """The request after this many pieces of feedback."""
+        heard = min(heard, len(self.docket.feedback))
+        if heard not in self._readings:
+            if heard:
+                before, said = self._after(heard - 1), self.docket.feedback[heard - 1]
+                request = amended(before, said.text, self.market) or before
             else:
                 request = read_request(self.question, self.market, self.recollection.context)
-            self._readings.setdefault(feedback, request)
-        return self._readings[feedback]
+            self._readings.setdefault(heard, request)
+        return self._readings[heard]

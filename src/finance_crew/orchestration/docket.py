@@ -11,7 +11,7 @@ from dataclasses import replace
 from finance_crew.evidence.ledger import Ledger
 from finance_crew.orchestration.config import CrewConfig
 from finance_crew.runs.recording import Recording
-from finance_crew.runs.records import Step
+from finance_crew.runs.records import Feedback, Step
 
 Key = tuple[int, str, int]
 
@@ -24,6 +24,7 @@ class Docket:
         self._steps = {step.key: step for step in stored if step.task in self._order}
         self._stored = set(self._steps)
         self._lock = threading.Lock()
+        self.feedback = tuple(said for said in recording.feedback() if said.task in self._order)
         self.round = 0
         #: Earlier rounds answered a question that the person has since changed.
         self.first_round = 0
@@ -47,21 +48,21 @@ class Docket:
 
     def steps(self, tasks: Collection[str] | None = None) -> list[Step]:
         """Those of earlier rounds that still hold, and those of these tasks in this one."""
-        return [
-            step
-            for step in self._so_far()
-            if step.round >= self.first_round
-            if step.round < self.round or tasks is None or step.task in tasks
-        ]
-
-    def feedback(self) -> list[tuple[str, str]]:
-        """All that the person has said, each with the task that it was said to."""
-        return [(step.task, text) for step in self._so_far() for text in step.feedback]
-
-    def _so_far(self) -> list[Step]:
         with self._lock:
-            steps = [step for step in self._steps.values() if step.round <= self.round]
+            steps = [
+                step
+                for step in self._steps.values()
+                if self.first_round <= step.round <= self.round
+                if step.round < self.round or tasks is None or step.task in tasks
+            ]
         return sorted(steps, key=lambda s: (s.round, self._order.index(s.task), s.turn))
+
+    def hear(self, task: str, text: str) -> None:
+        self._recording.add_feedback(said := Feedback(self.round, task, text))
+        self.feedback = (*self.feedback, said)
+
+    def had_feedback(self, step: Step) -> bool:
+        return any((said.round, said.task) == (step.round, step.task) for said in self.feedback)
 
 
 def joined(steps: Iterable[Step]) -> Ledger:

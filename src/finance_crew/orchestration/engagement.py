@@ -27,12 +27,11 @@ def engage(assignment: Assignment, crew: Callable[[], Crew]) -> Run:
     recording, recollection = assignment.recording, assignment.recollection
     with contained(HumanInput()):
         first = crew()  # A model that cannot be used is refused before anything is stored.
-        with recording.begun(recollection.commission()):
-            if assignment.question:
-                assignment.terminal.attend(lambda: _rounds(assignment, first, crew))
-            manuscript = _manuscript(assignment)
-            resumable = bool(assignment.docket.unfinished)
-            run = recording.end(manuscript, resumable, assignment.meter.seconds)
+        recording.begin(replace(recollection.commission(), orchestration=assignment.orchestration))
+        if assignment.question:
+            assignment.terminal.attend(lambda: _rounds(assignment, first, crew))
+    manuscript = _manuscript(assignment)
+    run = recording.end(manuscript, bool(assignment.docket.unfinished), assignment.meter.seconds)
     if assignment.meter.stopped == INTERRUPTED:
         say(f"\n{INTERRUPTED} {run.closing()}")
         raise KeyboardInterrupt
@@ -48,11 +47,11 @@ def _rounds(assignment: Assignment, first: Crew, fresh: Callable[[], Crew]) -> N
     docket, last = assignment.docket, assignment.config.writing[-1]
     first.kickoff()
     while (draft := docket.get(last)) and (lacking := need(draft, assignment)):
-        docket.round += 1
         is_redo = lacking == prompts.REDO
         assignment.lacking = None if is_redo else lacking
-        assignment.is_redoing = is_redo or bool(draft.feedback)
+        assignment.is_redoing = is_redo or docket.had_feedback(draft)
         assignment.send_backs_left -= not assignment.is_redoing
+        docket.round += 1
         docket.first_round = docket.round if is_redo else docket.first_round
         fresh().kickoff()
 

@@ -46,6 +46,12 @@ def is_passing(error: BaseException) -> bool:
     return status in (408, 429) or status >= 500 or "Timeout" in kinds or "Connect" in kinds
 
 
+def is_unbilled(error: BaseException) -> bool:
+    """A request that timed out may have been worked on. One refused or never delivered was not."""
+    kinds = _kinds(error)
+    return _status(error) >= 400 or ("Connect" in kinds and "Timeout" not in kinds)
+
+
 def asked_wait(error: BaseException) -> float | None:
     """The seconds that the provider said to wait."""
     for cause in _causes(error):

@@ -1,5 +1,6 @@
 """The crew that CrewAI's own commands get, and anyone who calls `FinanceCrew().crew()`."""
 
+import asyncio
 from collections.abc import Callable
 from typing import Any
 
@@ -21,6 +22,15 @@ class OpenCrew(RoutedCrew):
         if not isinstance(question := (inputs or {}).get("question"), str):
             raise UsageError('Give the question: kickoff(inputs={"question": "..."})')
         return CrewOutput(raw=self.answer(question))
+
+    async def akickoff(
+        self, inputs: dict[str, Any] | None = None, *_: Any, **__: Any
+    ) -> CrewOutput:
+        return await asyncio.to_thread(self.kickoff, inputs)
+
+    def copy(self) -> "OpenCrew":  # type: ignore[override]
+        """For `kickoff_for_each`. It keeps nothing between kickoffs, so it can be its own copy."""
+        return self
 
 
 class Relay(BaseLLM):

@@ -1,6 +1,8 @@
 """A model whose every request, retries included, is budgeted and recorded."""
 
+import asyncio
 import json
+import threading
 import time
 from dataclasses import astuple
 from functools import partial
@@ -13,10 +15,17 @@ from pydantic import Field, SkipValidation
 from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_attempt
 
 from finance_crew.errors import FinanceCrewError
-from finance_crew.orchestration.failures import LOOPING, asked_wait, explain, is_passing
+from finance_crew.orchestration.failures import (
+    LOOPING,
+    asked_wait,
+    explain,
+    is_passing,
+    is_unbilled,
+)
 from finance_crew.runs.budget import Charge, Halted
 from finance_crew.runs.prices import Tariff, Tokens
 from finance_crew.runs.recorder import Recorder
+from finance_crew.runs.records import Call
 from finance_crew.settings import Settings, scrubbed
 
 ATTEMPTS = 4
@@ -33,6 +42,7 @@ class MeteredLLM(BaseLLM):
     tariff: SkipValidation[Tariff] = Field(exclude=True, repr=False)
     recorder: SkipValidation[Recorder] = Field(exclude=True, repr=False)
     settings: SkipValidation[Settings] = Field(exclude=True, repr=False)
+    turn: SkipValidation[Any] = Field(default_factory=threading.Lock, exclude=True, repr=False)
 
     def call(self, messages: Any, tools: Any = None, *args: Any, **options: Any) -> Any:
         retrying = Retrying(
@@ -42,8 +52,12 @@ class MeteredLLM(BaseLLM):
             sleep=lambda seconds: self.recorder.meter.in_time(partial(time.sleep, seconds)),
             retry_error_callback=self._give_up,
         )
-        with call_stop_override(self.client, self.stop_sequences):
+        with self.turn, call_stop_override(self.client, self.stop_sequences):
             return retrying(self._request, scrubbed(messages), tools, *args, **options)
+
+    async def acall(self, messages: Any, *args: Any, **options: Any) -> Any:
+        """How CrewAI has a conversation summarized that has outgrown the model's window."""
+        return await asyncio.to_thread(self.call, messages, *args, **options)
 
     def supports_function_calling(self) -> bool:
         return bool(getattr(self.client, "supports_function_calling", bool)())
@@ -61,27 +75,31 @@ class MeteredLLM(BaseLLM):
         charge = Charge(expected.input + expected.output, self.tariff.cost(expected) or 0)
         before = self._used()
         with meter.charging(charge), self.recorder.call("model", self.model, request) as call:
-            call.cost_usd = self.tariff.cost(Tokens(0, 0))
+            self._bill(call, charge, Tokens(expected.input, 0))  # It stands if no reply comes.
             try:
                 reply = meter.in_time(partial(self.client.call, messages, tools, *args, **options))
             except Halted:
                 raise
             except Exception as error:
                 call.reply = explain(error, self.settings)
-                charge.tokens, charge.cost = 0, 0
+                if is_unbilled(error):
+                    self._bill(call, charge, Tokens(0, 0))
                 raise
             call.reply, call.status = _plain(reply), "ok"
             used = Tokens(*(now - then for now, then in zip(self._used(), before, strict=True)))
             if not any(astuple(used)):  # Some local servers do not count.
                 used = Tokens(expected.input, _size(call.reply))
-            call.input_tokens, call.output_tokens = used.input, used.output
-            call.cost_usd = self.tariff.cost(used)
-            charge.tokens, charge.cost = call.tokens, call.cost_usd or 0
+            self._bill(call, charge, used)
         if isinstance(call.reply, list):
             self._record_strays(call.reply, {tool["function"]["name"] for tool in tools or ()})
             if not tools:  # They are withdrawn once `max_iter` is reached.
                 raise FinanceCrewError(LOOPING)
         return reply
+
+    def _bill(self, call: Call, charge: Charge, tokens: Tokens) -> None:
+        call.input_tokens, call.output_tokens = tokens.input, tokens.output
+        call.cost_usd = self.tariff.cost(tokens)
+        charge.tokens, charge.cost = call.tokens, call.cost_usd or 0
 
     def _used(self) -> tuple[int, int, int, int]:
         used = self.client.get_token_usage_summary()

@@ -12,13 +12,10 @@ from finance_crew.yaml_file import YamlFile
 
 def _as_number(value: object) -> object:
     """People write `$0.50` and `200,000`. YAML reads `no` as false, which is not zero."""
-    if isinstance(value, bool | str):
-        return re.sub(r"^\$|(?<=[1-9]\d\d),(?=\d{3}\b)|^[1-9]\d?,(?=\d{3}\b)", _digits, str(value))
-    return value
-
-
-def _digits(match: re.Match[str]) -> str:
-    return match[0].strip("$,")
+    if not isinstance(value, bool | str):
+        return value
+    text = str(value).removeprefix("$")
+    return text.replace(",", "") if re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?", text) else text
 
 
 Count = Annotated[int, Field(ge=0, lt=10**9), BeforeValidator(_as_number)]

@@ -54,9 +54,8 @@ def notes(steps: Iterable[Step], ledger: Ledger) -> str:
     return "\n".join(f"From {task}: {text[:MAX_NOTES]}" for task, text in said if text)
 
 
-def feedback(texts: Iterable[str]) -> str:
-    lines = [f"- {text}" for text in texts]
-    return "\n".join(["The person who asked has since said:", *lines]) if lines else ""
+def listed(heading: str, items: Sequence[str]) -> str:
+    return "\n- ".join([heading, *items]) if items else ""
 
 
 def not_understood(text: str) -> str:

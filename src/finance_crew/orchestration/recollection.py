@@ -37,6 +37,7 @@ class Recollection:
         self._noted = preferences(settings)
         turns = self.store.turns(commission.thread) if commission.thread else []
         self._turns = turns[: commission.turns]
+        self._has_its_turn = any(q == self.question for q, _ in turns[len(self._turns) :])
 
     def commission(self) -> Commission:
         """The run's, with what memory has added to it."""
@@ -85,7 +86,7 @@ class Recollection:
         for company, text in findings(checked_draft, ledger).items():
             if not self._commission.heading.as_of:
                 self.store.add("finding", text, self.question, company)
-        if (thread := self._commission.thread) and self.question and self._is_new:
+        if (thread := self._commission.thread) and self.question and not self._has_its_turn:
             context = request.context()
             if not context.companies:  # A screen's matches, or those that a model chose.
                 context = replace(context, companies=list(ledger.companies))

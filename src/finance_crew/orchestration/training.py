@@ -1,39 +1,62 @@
-"""`crewai train`: feedback becomes standing instructions, in the file that CrewAI reads."""
+"""`crewai train`: feedback becomes standing instructions, in a file of CrewAI's format."""
 
 import os
-from pickle import PickleError
-
-from crewai.utilities.constants import CREWAI_TRAINED_AGENTS_FILE_ENV
-from crewai.utilities.training_handler import CrewTrainingHandler
+import pickle
+from pathlib import Path
+from typing import Any, NoReturn
 
 from finance_crew.errors import UsageError
 from finance_crew.orchestration.config import CrewConfig
 from finance_crew.runs.recording import Recording
-from finance_crew.settings import Settings
-from finance_crew.tools import TOOLS
+
+#: CrewAI's name for the setting, and its default.
+SETTING, DEFAULT_FILE = "CREWAI_TRAINED_AGENTS_FILE", "trained_agents_data.pkl"
+MAX_BYTES = 1_000_000
 
 
-class Training:
-    """The person's own words are kept. CrewAI's training has a model reword them."""
+class _DataOnly(pickle.Unpickler):
+    """CrewAI would run whatever code a pickle in the current folder holds."""
 
-    def __init__(self, file: str, settings: Settings) -> None:
-        self._config = CrewConfig.load(settings.config, TOOLS)
-        self._file = CrewTrainingHandler(file)
-        try:
-            self._learned = dict(self._file.load())
-            self._file.save(self._learned)
-        except (OSError, PickleError, TypeError, ValueError):
-            raise UsageError(
-                f"{file} cannot hold the training. Name another file with -f."
-            ) from None
-        os.environ[CREWAI_TRAINED_AGENTS_FILE_ENV] = file  # So that each round builds on the last.
+    def find_class(self, module: str, name: str) -> NoReturn:
+        raise pickle.UnpicklingError
 
-    def learn(self, recording: Recording) -> str:
-        """Keep a run's feedback, and say how much there was."""
-        said = [(step.task, text) for step in recording.steps() for text in step.feedback]
-        for task, text in said:
-            role = self._config.agents[self._config.tasks[task].agent].role
-            entry = self._learned.setdefault(role, {"suggestions": []})
-            entry["suggestions"] = list(dict.fromkeys([*entry["suggestions"], text]))
-        self._file.save(self._learned)
-        return f"Instructions added to {self._file.file_path}: {len(said)}."
+
+def instructions() -> dict[str, list[str]]:
+    """By agent's role, what it has been taught."""
+    if not (path := _path()).exists():
+        return {}
+    try:
+        with path.open("rb") as file:
+            learned: Any = _DataOnly(file).load() if path.stat().st_size <= MAX_BYTES else None
+        return {str(role): [*map(str, own["suggestions"])] for role, own in learned.items()}
+    except Exception:  # Unpickling may raise anything.
+        raise UsageError(
+            f"{path} is not a crew's training. Move it away, or train again."
+        ) from None
+
+
+def train_into(file: str) -> None:
+    """Have this process's runs use the file, so that each builds on the last."""
+    os.environ[SETTING] = file
+    _save(instructions())
+
+
+def learn(recording: Recording, config: CrewConfig) -> str:
+    """Keep a run's feedback word for word, and say how much there was."""
+    learned, feedback = instructions(), recording.feedback()
+    for said in feedback:
+        role = config.agents[config.tasks[said.task].agent].role
+        learned[role] = list(dict.fromkeys([*learned.get(role, ()), said.text]))
+    _save(learned)
+    return f"Instructions added to {_path()}: {len(feedback)}."
+
+
+def _path() -> Path:
+    return Path(os.environ.get(SETTING) or DEFAULT_FILE)
+
+
+def _save(learned: dict[str, list[str]]) -> None:
+    try:
+        _path().write_bytes(pickle.dumps({r: {"suggestions": own} for r, own in learned.items()}))
+    except OSError as error:
+        raise UsageError(f"Cannot write {_path()}: {error.strerror}. Name another file.") from None

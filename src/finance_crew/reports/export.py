@@ -39,7 +39,10 @@ def check_destination(path: Path) -> None:
 
 def save_report(path: Path, report: "Report", document: dict[str, Any]) -> None:
     """`document` is what `--json` prints."""
-    _save(path, report.content, lambda: document)
+    if _extension(path) == ".md":  # A past run's is the text that its reader got.
+        check_destination(path)
+        return _write(path, f"{report.markdown}\n".encode())
+    return _save(path, report.content, lambda: document)
 
 
 def save_screen(path: Path, outcome: "Outcome", *, as_of: date | None = None) -> None:

@@ -16,7 +16,7 @@ from finance_crew.settings import BUILTIN
 
 #: Beyond this many figures, the tables keep only the metrics that the answer cites.
 ALL_SHOWN = 250
-NO_DRAFT = "No answer could be written that passed the checks. The figures found are below."
+NO_DRAFT = 'There is no written answer; "Not found" says why. The evidence is below.'
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +52,10 @@ def compose(
     stated = [note.text for note in ledger.notes if note.is_answer]
     has_evidence = bool(figures or ledger.passages or stated)
     unwritten = not draft and bool(figures or ledger.passages)
-    gaps = _still_missing(ledger) + _checker_gaps(removed, unwritten)
+    gaps = _still_missing(ledger)
+    # A run that was cut short, or whose writer failed, has said so in a gap of its own.
+    is_explained = any(not (gap.company or gap.metric or gap.incidental) for gap in gaps)
+    gaps += _checker_gaps(removed, unwritten and not is_explained)
     if not has_evidence:
         # With nothing to cite, a model's words could only be its own recollection.
         gaps = gaps or [

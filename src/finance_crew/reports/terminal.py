@@ -17,13 +17,3 @@ def print_report(report: Report) -> None:
     from finance_crew.reports.console import draw
 
     draw(report.content, Console())
-
-
-def print_markdown(markdown: str) -> None:
-    if not sys.stdout.isatty():
-        print(markdown)
-        return
-    from rich.console import Console
-    from rich.markdown import Markdown
-
-    Console().print(Markdown(markdown))

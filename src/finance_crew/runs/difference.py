@@ -8,6 +8,7 @@ from finance_crew.runs import views
 from finance_crew.runs.recording import Recording
 
 _Subject = tuple[str, str, str, str | None, str | None]
+_Plan = list[dict[str, Any]]
 
 
 class Difference:
@@ -33,7 +34,10 @@ class Difference:
             "figures": {
                 "removed": [figure.to_json(id) for id, figure in self._removed],
                 "added": [figure.to_json(id) for id, figure in self._added],
-                "changed": [[f.to_json(id) for id, f in pair] for pair in self._changed],
+                "changed": [
+                    {"was": was.to_json(old), "now": now.to_json(new)}
+                    for (old, was), (new, now) in self._changed
+                ],
                 "same": self._same,
             },
         }
@@ -44,7 +48,10 @@ class Difference:
         return views.blocks(
             {
                 "Runs": [f"{sign} {r.id}  {r.commission.heading.question}" for sign, r in signed],
-                "Plan": [*(f"- {s}" for s in dropped), *(f"+ {s}" for s in taken_up)]
+                "Plan": [
+                    *(f"- {views.plan_line(s)}" for s in dropped),
+                    *(f"+ {views.plan_line(s)}" for s in taken_up),
+                ]
                 or ["The same."],
                 "Figures": [
                     *(f"- {_named(figure)}: {show(figure)}" for _, figure in self._removed),
@@ -56,15 +63,16 @@ class Difference:
             }
         )
 
-    def _plan_changes(self) -> tuple[list[str], list[str]]:
+    def _plan_changes(self) -> tuple[_Plan, _Plan]:
         old, new = self._plans
         return [line for line in old if line not in new], [line for line in new if line not in old]
 
 
-def _plan(recording: Recording) -> list[str]:
+def _plan(recording: Recording) -> _Plan:
     """The briefs, and what the specialists made of them."""
     used = (call for call in recording.calls() if call.kind == "tool" and call.name != "delegate")
-    return [*views.plan(recording), *sorted({f"{c.task} used {views.usage_of(c)}" for c in used})]
+    uses = [{"task": call.task, "tool": call.name, "arguments": call.request} for call in used]
+    return [*views.briefs(recording), *sorted(uses, key=views.plan_line)]
 
 
 def _figures(recording: Recording) -> dict[_Subject, tuple[str, Figure]]:

@@ -13,7 +13,7 @@ import msgspec
 
 from finance_crew.database import Database
 from finance_crew.errors import FinanceCrewError, UsageError
-from finance_crew.runs.records import Call, Commission, Ending, Manuscript, Step
+from finance_crew.runs.records import Call, Commission, Ending, Feedback, Manuscript, Step
 from finance_crew.runs.run import Run, Usage
 from finance_crew.settings import scrubbed
 
@@ -24,6 +24,7 @@ MIGRATIONS = [
         run TEXT NOT NULL, round INTEGER NOT NULL, task TEXT NOT NULL, turn INTEGER NOT NULL,
         step TEXT NOT NULL, UNIQUE (run, round, task, turn)
     );
+    CREATE TABLE feedback (run TEXT NOT NULL, feedback TEXT NOT NULL);
     CREATE TABLE calls (number INTEGER PRIMARY KEY, run TEXT NOT NULL, call TEXT NOT NULL);
     CREATE INDEX calls_of_a_run ON calls (run)
     """
@@ -66,8 +67,8 @@ class Recording:
         self._query = store.database.query
 
     @contextmanager
-    def begun(self, commission: Commission) -> Iterator[None]:
-        """Store the run, and keep any other process from working on it meanwhile."""
+    def held(self) -> Iterator[None]:
+        """Keep any other process from working on the run meanwhile."""
         from filelock import FileLock, Timeout
 
         lock = FileLock(self._lock_file, blocking=False)
@@ -76,13 +77,26 @@ class Recording:
         except Timeout:
             raise UsageError(f"Run {self.id} is still going in another process.") from None
         try:
-            sql = "INSERT INTO runs VALUES (?1, ?2, NULL) ON CONFLICT DO UPDATE SET commission = ?2"
-            self._query(sql, self.id, _encode(commission))
-            self.commission = commission
             yield
         finally:
             lock.release()
-            self._lock_file.unlink(missing_ok=True)
+            if self.commission.turns is None or self.is_done():  # Nobody will want it again.
+                self._lock_file.unlink(missing_ok=True)
+
+    def begin(self, commission: Commission) -> None:
+        sql = (
+            "INSERT INTO runs VALUES (?1, ?2, NULL) ON CONFLICT (id) DO UPDATE SET commission = ?2"
+        )
+        self._query(sql, self.id, _encode(commission))
+        self.commission = commission
+
+    def add_feedback(self, feedback: Feedback) -> None:
+        self._query("INSERT INTO feedback VALUES (?, ?)", self.id, _encode(feedback))
+
+    def feedback(self) -> list[Feedback]:
+        """In the order given."""
+        rows = self._query("SELECT feedback FROM feedback WHERE run = ? ORDER BY rowid", self.id)
+        return [_decode(text, Feedback, self.id) for (text,) in rows]
 
     def add_step(self, step: Step) -> None:
         self._query("REPLACE INTO steps VALUES (?, ?, ?, ?, ?)", self.id, *step.key, _encode(step))
@@ -119,6 +133,9 @@ class Recording:
         """None if it is still going, or was killed."""
         rows = self._query("SELECT ending FROM runs WHERE id = ? AND ending NOT NULL", self.id)
         return _decode(rows[0][0], Ending, self.id) if rows else None
+
+    def is_done(self) -> bool:
+        return bool((ending := self.ending()) and not ending.resumable)
 
     def usage(self) -> Usage:
         ending = self.ending()

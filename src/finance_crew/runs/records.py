@@ -21,10 +21,21 @@ class Commission:
     model: str | None = None
     thread: str | None = None
     offline: bool = False
+    #: As crew.yaml had it when the run began.
+    orchestration: str | None = None
     #: How many of the thread's questions came before it. None until the run has begun.
     turns: int | None = None
     #: What memory had to tell the reader.
     notes: tuple[Note, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Feedback:
+    """What the person said at a task's pause."""
+
+    round: int
+    task: str
+    text: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,9 +53,8 @@ class Step:
     brief: str | None = None
     #: How many claims the checker cut from the output.
     removed: int = 0
-    feedback: tuple[str, ...] = ()
-    #: How many changes the person had made to the question when the work was done.
-    changes: int = 0
+    #: How many of the run's pieces of feedback had been given when the work was done.
+    heard: int = 0
     state: State = "accepted"
     #: What was known by then of the data services: outages, refusals and stale data.
     services: Entries = field(default_factory=Entries)

@@ -44,7 +44,7 @@ class Run:
 
     def closing(self) -> str:
         """What is said after the report."""
-        hint = f"`finance-crew runs resume {self.id}` goes on from the last finished task.\n"
+        hint = f"`finance-crew runs resume {self.id}` goes on with it, on a fresh budget.\n"
         return f"{hint * self.resumable}Run {self.id}: {self.usage}"
 
     def to_json(self) -> dict[str, Any]:

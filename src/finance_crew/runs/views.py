@@ -27,8 +27,11 @@ def summary(recording: Recording) -> dict[str, Any]:
 def document(recording: Recording) -> dict[str, Any]:
     """What `ask --json` printed, and how it came about."""
     result = recording.as_delivered().to_json() if recording.ending() else {}
+    said = [asdict(feedback) for feedback in recording.feedback()]
     steps, calls = map(_step, recording.steps()), map(_call, recording.calls())
-    return summary(recording) | result | {"steps": list(steps), "calls": list(calls)}
+    return (
+        summary(recording) | result | {"steps": list(steps), "feedback": said, "calls": list(calls)}
+    )
 
 
 def lines(recording: Recording) -> Iterator[dict[str, Any]]:
@@ -40,10 +43,17 @@ def lines(recording: Recording) -> Iterator[dict[str, Any]]:
     yield from ({"run": recording.id, "kind": "step"} | step for step in steps)
 
 
-def plan(recording: Recording) -> list[str]:
+def briefs(recording: Recording) -> list[dict[str, Any]]:
     """Each specialist that worked, with its brief. Sorted, since parallel ones end in any order."""
     steps = sorted(recording.steps(), key=lambda step: step.key)
-    return [f"{s.task}: {s.brief}".rstrip(": ") for s in steps if s.brief is not None]
+    return [{"task": step.task, "brief": step.brief} for step in steps if step.brief is not None]
+
+
+def plan_line(part: dict[str, Any]) -> str:
+    """A brief, or a tool's use."""
+    if "tool" in part:
+        return f"{part['task']} used {_worded(part['tool'], part['arguments'])}"
+    return f"{part['task']}: {part['brief']}".rstrip(": ")
 
 
 def listing(recordings: Sequence[Recording]) -> str:
@@ -59,19 +69,14 @@ def listing(recordings: Sequence[Recording]) -> str:
 
 
 def account(recording: Recording) -> str:
-    run, steps = summary(recording), recording.steps()
+    run = summary(recording)
     sections = {
         f"Run {recording.id}": [run["question"], f"{run['status']}: {recording.usage()}"],
-        "Plan": plan(recording),
-        "Feedback": [f"{step.task}: {text}" for step in steps for text in step.feedback],
+        "Plan": [*map(plan_line, briefs(recording))],
+        "Feedback": [f"{said.task}: {said.text}" for said in recording.feedback()],
         "Calls": [_call_line(call) for call in recording.calls()],
     }
     return blocks(sections)
-
-
-def usage_of(call: Call) -> str:
-    arguments = ", ".join(f"{name}={value}" for name, value in call.request.items())
-    return f"{call.name}({shorten(arguments, 200)})"
 
 
 def blocks(sections: dict[str, list[str]]) -> str:
@@ -80,8 +85,13 @@ def blocks(sections: dict[str, list[str]]) -> str:
     return printable("\n\n".join(shown))
 
 
+def _worded(tool: str, arguments: dict[str, Any]) -> str:
+    given = ", ".join(f"{name}={value}" for name, value in arguments.items())
+    return f"{tool}({shorten(given, 200)})"
+
+
 def _step(step: Step) -> dict[str, Any]:
-    names = ("round", "task", "brief", "output", "removed", "feedback", "state")
+    names = ("round", "task", "turn", "model", "brief", "output", "removed", "state")
     return {name: getattr(step, name) for name in names}
 
 
@@ -93,6 +103,6 @@ def _call_line(call: Call) -> str:
     if call.kind == "model":
         what = f"model {call.name}, {call.tokens:,} tokens"
     else:
-        what = f"tool  {usage_of(call)}"
+        what = f"tool  {_worded(call.name, call.request)}"
     why = f": {shorten(str(call.reply), 120)}" if call.status in ("failed", "refused") else ""
     return f"{call.started[11:19]}  {call.seconds:5.1f} s  {call.task}  {what}  {call.status}{why}"

@@ -78,7 +78,7 @@ class BuiltinLLM(BaseLLM):
         steps_so_far, config = assignment.docket.steps(), assignment.config
         research = [step for step in steps_so_far if step.task in config.specialists]
         worked = research or [step for step in steps_so_far if step.task == config.plan]
-        if any(step.changes < len(assignment.changes) for step in worked):
+        if any(assignment.has_changed(step.heard) for step in worked):
             return f"NEED: {prompts.REDO}"
         self._name_what_was_not_found(ledger)
         self._name_other_currencies(ledger)

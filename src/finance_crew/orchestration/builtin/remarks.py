@@ -11,11 +11,11 @@ ADVICE = "Name a company and a metric, or set MODEL for open questions"
 
 def remarks(assignment: Assignment) -> Entries:
     notes = [
-        f'The question was changed by your feedback: "{text}"'
-        if text in assignment.changes
-        else prompts.not_understood(text)
-        for task, text in assignment.docket.feedback()
-        if assignment.is_builtin(task)
+        f'The question was changed by your feedback: "{said.text}"'
+        if assignment.has_changed(count, count + 1)
+        else prompts.not_understood(said.text)
+        for count, said in enumerate(assignment.docket.feedback)
+        if assignment.is_builtin(said.task)
     ]
     is_planner = assignment.question and assignment.is_builtin(assignment.tasks[0])
     return Entries(

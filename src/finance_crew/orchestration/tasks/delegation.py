@@ -51,6 +51,8 @@ class DelegatingTask(ManagerTask):
             for name, role in plan.coworkers(assignment.config, assignment.fill).items()
         ]
         self.tools = AgentTools(agents=coworkers).tools()
+        for tool in self.tools if assignment.review.is_on else ():
+            tool.max_usage_count = 50  # With a limit they run in turn, so pauses have an order.
         self.expected_output = "One line on who did what. Their findings are saved for the writer."
         if self.step:  # Whatever it delegates now comes on top of what is stored.
             self.turns.update(step.task for step in self._delegated())
@@ -72,7 +74,7 @@ class DelegatingTask(ManagerTask):
         return output, 0
 
     def shown(self, step: Step) -> str:
-        lines = [f"- {done.task}: {done.brief}" for done in self._delegated()]
+        lines = [f"- {done.task}: {self.vetted(done.brief or '')}" for done in self._delegated()]
         return "\n".join(lines) or "No specialist was needed."
 
     def _delegated(self) -> list[Step]:

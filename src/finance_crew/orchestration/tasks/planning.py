@@ -60,5 +60,5 @@ class PlanTask(ManagerTask):
 
     def shown(self, step: Step) -> str:
         chosen = plan.stored(step)
-        lines = [f"- {task}: {brief}" for task, brief in chosen.briefs.items()]
+        lines = [f"- {task}: {self.vetted(brief)}" for task, brief in chosen.briefs.items()]
         return "\n".join(filter(None, [*lines, chosen.question])) or "No specialist is needed."

@@ -25,11 +25,11 @@ class SpecialistTask(CrewTask):
 
     def is_wanted(self) -> bool:
         assignment = self.assignment
-        if assignment.options.orchestration == "routed":
+        if assignment.orchestration == "routed":
             self.brief = plan.stored(assignment.docket.get(assignment.config.plan)).briefs.get(
                 self.name
             )
-        elif assignment.options.orchestration == "sequential":
+        elif assignment.orchestration == "sequential":
             self.brief = assignment.lacking or ""
         return self.brief is not None
 

@@ -49,11 +49,16 @@ class CrewTask(Task):
     corrections: int = 0
     #: The agent's last output, before any check.
     attempt: str | None = None
-    changes: int = 0
+    heard: int = 0
 
     @property
     def spec(self) -> TaskSpec:
         return self.assignment.config.tasks[self.name]
+
+    @property
+    def role(self) -> str:
+        """As agents.yaml has it."""
+        return self.assignment.config.agents[self.spec.agent].role
 
     @property
     def step(self) -> Step | None:
@@ -102,12 +107,8 @@ class CrewTask(Task):
         return False
 
     def shown(self, step: Step) -> str:
-        """What the person is asked to accept. Nobody should approve an unchecked number."""
-        draft = prompts.NEED.sub("", step.output)
-        faults = self.faults(draft)
-        words = prompts.with_values(without(draft, faults), self.ledger).strip()
-        held = len(faults) + step.removed
-        return f"{words}\n(Claims held back as unsupported: {held})" if held else words
+        """What the person is asked to accept."""
+        return self.vetted(prompts.NEED.sub("", step.output), step.removed)
 
     # What CrewAI calls.
 
@@ -115,11 +116,13 @@ class CrewTask(Task):
         assignment = self.assignment
         tasks, now = assignment.config.heard_by(self.name), assignment.docket.round
         heard = [step for step in self.sees() if step.round == now and step.task in tasks]
+        said = [feedback.text for feedback in assignment.docket.feedback]
         parts = [
             super().prompt(),
             assignment.recollection.conversation(),
             prompts.notes(heard, self.ledger),
-            prompts.feedback(text for _, text in assignment.docket.feedback()),
+            prompts.listed("You were taught:", assignment.training.get(self.role, ())),
+            prompts.listed("The person who asked has since said:", said),
             self.briefing(),
         ]
         return "\n\n".join(filter(None, parts))
@@ -137,7 +140,7 @@ class CrewTask(Task):
                     task.finished.wait()
             if self._is_to_do():
                 self.workspace.progress(f"{agent.role}: {self.name}")
-                self.changes = len(self.assignment.changes)
+                self.heard = len(self.assignment.docket.feedback)
                 super().execute_sync(agent, None, tools)
         except Exception as error:
             self._fail(agent.role, error)
@@ -178,16 +181,24 @@ class CrewTask(Task):
     def faults(self, draft: str) -> list[Fault]:
         return self.assignment.faults(draft, self.ledger)
 
+    def vetted(self, words: str, removed: int = 0) -> str:
+        """A model's words for the person. Nobody should approve an unchecked number."""
+        faults = [] if self.assignment.is_builtin(self.name) else self.faults(words)
+        shown = prompts.with_values(without(words, faults), self.ledger).strip()
+        held = len(faults) + removed
+        return f"{shown}\n(Claims held back as unsupported: {held})" if held else shown
+
     def take(self, feedback: str) -> bool:
         """Note feedback. False if the built-in planner got it, and cannot act on it."""
-        assignment, step = self.assignment, self.step or self._as_step("", 0, "revising")
-        known = assignment.changes
-        self._store(replace(step, feedback=(*step.feedback, feedback), state="revising"))
-        if assignment.is_builtin(self.name) and assignment.changes == known:
+        assignment, before = self.assignment, len(self.assignment.docket.feedback)
+        assignment.docket.hear(self.name, feedback)
+        if assignment.is_builtin(self.name) and not assignment.has_changed(before):
             self.workspace.progress(prompts.not_understood(feedback))
             return False
+        if self.step:
+            self._store(replace(self.step, state="revising"))
         assignment.recollection.keep_feedback(feedback)
-        self.corrections, self.changes = 0, len(assignment.changes)
+        self.corrections, self.heard = 0, before + 1
         return True
 
     def _is_to_do(self) -> bool:
@@ -199,11 +210,11 @@ class CrewTask(Task):
             self.assignment.meter.check()
             self.prepare()
             return True
-        self.workspace.ledger, self.changes = Ledger(step.evidence), step.changes
+        self.workspace.ledger, self.heard = Ledger(step.evidence), step.heard
         if step.state == "revising" or (step.state == "waiting" and self._pause()):
             return True
-        if self.step and step.state == "waiting":
-            self._store(replace(self.step, state="accepted"))
+        if step.state == "waiting":
+            self._store(replace(step, state="accepted"))
         return False
 
     def _pause(self) -> str | None:
@@ -241,8 +252,7 @@ class CrewTask(Task):
             evidence=self.evidence(),
             brief=self.brief,
             removed=removed,
-            feedback=self.step.feedback if self.step else (),
-            changes=self.changes,
+            heard=self.heard,
             state=state,
             services=Entries(
                 gaps=tuple(market.failures()), notes=tuple(map(Note, market.notices()))

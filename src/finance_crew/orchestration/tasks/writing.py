@@ -35,7 +35,7 @@ class WritingTask(CrewTask):
 
     def briefing(self) -> str:
         assignment = self.assignment
-        may_ask = assignment.send_backs_left or assignment.docket.feedback()
+        may_ask = assignment.send_backs_left or assignment.docket.feedback
         rules = f"{prompts.CITING} {prompts.SENDING_BACK}" if may_ask else prompts.CITING
         evidence = prompts.evidence(self.ledger, newest_first=bool(assignment.lacking))
         return f"{rules}\n\nEvidence:\n{evidence or 'None.'}"
@@ -62,4 +62,5 @@ def need(draft: Step, assignment: Assignment) -> str | None:
     if not asked or draft.key in assignment.docket.unfinished:
         return None
     is_redo = asked[1] == prompts.REDO and assignment.is_builtin(draft.task)
-    return asked[1] if assignment.send_backs_left or draft.feedback or is_redo else None
+    may = assignment.send_backs_left or assignment.docket.had_feedback(draft) or is_redo
+    return asked[1] if may else None
