@@ -76,6 +76,13 @@ def test_testing_tabulates_each_run_with_a_score(script, model):
     assert "the same figures" in out
 
 
+def test_a_judge_that_fails_shows_no_key(script, model, caplog):
+    os.environ["MODEL"] = "builtin"
+    model.override = lambda request: (401, {"error": {"message": os.environ["OPENAI_API_KEY"]}})
+    _, out, err = script("test", "1", "judge")
+    assert ("rejected the key" in out, "not-to-be-seen" in out + err + caplog.text) == (True, False)
+
+
 def test_testing_needs_no_key(script):
     code, out, _ = script("test", "1", "gpt-4.1-mini")
     assert (code, "complete" in out, "Not scored" in out) == (0, True, True)

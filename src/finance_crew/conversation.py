@@ -20,7 +20,9 @@ def converse(answer: Callable[..., Run], settings: Settings, thread: str | None)
     say(f'Thread "{thread}". `chat --thread` with that name reopens it. "exit" or Ctrl-D ends.')
     for question, _ in MemoryStore(settings.home).turns(thread)[-TURNS_SHOWN:]:
         say(f"  Earlier: {question}")
-    while (line := read_line("\n> ")) and tidied(line).lower().strip("/.!") not in ENDINGS:
+    while (line := read_line("> ")) is not None:
+        if tidied(line).lower().strip("/.!") in ENDINGS:
+            break
         if not tidied(line):
             continue
         try:
@@ -33,4 +35,4 @@ def converse(answer: Callable[..., Run], settings: Settings, thread: str | None)
         except KeyboardInterrupt:
             continue
         print_report(run.report)
-        say(run.closing())
+        say(f"{run.closing()}\n")

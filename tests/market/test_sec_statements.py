@@ -43,6 +43,7 @@ AMOUNTS = {
     "bonds beside borrowings": ("TSM", "total_debt", "FY2024", 1_018_286.8),
     "investments that are among the cash": ("TGT", "cash_and_investments", "FY2025", 5_488),
     "a stray minority interest": ("MA", "net_income", "FY2025", 14_968),
+    "an expense whose sign differs between reports": ("DIS", "interest_expense", "TTM", 1_770),
     "an expense with a minus sign": ("DIS", "interest_expense", "FY2025", 1_812),
     "shares tagged in millions": ("MCD", "shares_diluted", "FY2025", 716.4),
     "a quarter tagged as the year to date": ("NVDA", "revenue", "2018Q2", 2_230),

@@ -157,12 +157,23 @@ def test_the_builtin_planner_says_what_it_did_not_understand(cli, demo_home, typ
     assert outcome.code == 0
 
 
-@pytest.mark.parametrize("answer", ["UPS", "United Parcel Service", "{number}"])
-def test_the_manager_asks_which_company_is_meant(cli, sec_home, typing, answer):
+@pytest.mark.parametrize(
+    ("answer", "orchestration"),
+    [
+        ("UPS", "routed"),
+        ("United Parcel Service", "delegated"),
+        ("{number}", "routed"),
+        ("{number} please", "sequential"),
+    ],
+)
+def test_the_person_is_asked_which_company_is_meant(
+    cli, sec_home, config, typing, answer, orchestration
+):
+    (config / "crew.yaml").write_text(f"orchestration: {orchestration}")
     typing("")
     unanswered = cli("ask", "What is United's revenue?", "--review", "--offline", "--json")
     assert (unanswered.code, "could be" in unanswered.json["report"]) == (1, True)
-    [number] = [line.split(".")[0] for line in unanswered.err.splitlines() if "(UPS)" in line]
+    number = next(line.split(".")[0] for line in unanswered.err.splitlines() if "(UPS)" in line)
     typing(answer.format(number=number) + "\n")
     outcome = cli("ask", "What is United's revenue?", "--review", "--offline", "--json")
     assert (outcome.code, [f["company"] for f in outcome.json["figures"]]) == (0, ["UPS"])

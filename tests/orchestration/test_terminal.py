@@ -55,7 +55,7 @@ def test_feedback_at_each_task_changes_the_report(model, cli):
     terminal = start("ask", QUESTION)
     answer(terminal, "financial_research: Revenue.", "Margins matter more")
     answer(terminal, "financial_research: Margins.", "")
-    answer(terminal, "FZWK net margin", "Add PLMW")
+    answer(terminal, "FZWK net margin", "Add PMW\x1b[D\x1b[DL")  # With the arrow keys.
     answer(terminal, "PLMW revenue", "ok")
     answer(terminal, "about to write", "Be brief")
     answer(terminal, "In brief: Fizzwick's net margin was 9.7%", "Sign off")

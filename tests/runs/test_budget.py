@@ -43,6 +43,8 @@ def test_a_spent_budget_of_calls_gives_the_tables(ask, model, limit):
     assert (outcome.code, len(model.requests), outcome.json["resumable"]) == (3, limit, True)
     assert "| $701M [1] |" in outcome.json["report"]
     assert f"budget for model calls (--max-calls {limit})" in outcome.json["report"]
+    assert len(outcome.json["gaps"]) == 1
+    assert "usable" not in outcome.json["report"]  # Nobody is blamed who was never asked.
 
 
 def test_a_budget_that_just_suffices_is_not_spent(ask):

@@ -116,12 +116,12 @@ def test_no_key_is_stored_or_shown(ask, cli, home, model, tmp_path):
     first = outcomes[0].json["run"]
     for arguments in (["show", first], ["show", first, "--jsonl"], ["replay", first], ["list"]):
         outcomes.append(cli("runs", *arguments))
-    written = [path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()]
-    shown = [(outcome.out + outcome.err).encode() for outcome in outcomes]
-    sent = [request.body for request in model.requests]
-    assert any(b"[FMP_API_KEY]" in content for content in written)
-    for key in every.split():
-        assert not any(key.encode() in content for content in written + shown + sent)
+    places = {path.name: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+    assert any(b"[FMP_API_KEY]" in content for content in places.values())
+    places |= {f"output {n}": (o.out + o.err).encode() for n, o in enumerate(outcomes)}
+    places |= {f"request {n}": request.body for n, request in enumerate(model.requests)}
+    leaks = [name for name in places for key in every.split() if key.encode() in places[name]]
+    assert leaks == []
 
 
 def test_a_store_of_format_1_opens_whole(cli, home):

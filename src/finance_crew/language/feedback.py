@@ -1,168 +1,70 @@
 """Feedback such as "add Costco" or "use FY2023 instead", as a change to a request."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import Literal, TypeVar
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TypeVar
 
 from finance_crew.errors import NoData, Unavailable
 from finance_crew.finance.periods import Timeframe
-from finance_crew.language import topics
-from finance_crew.language.companies import find_companies, is_a_subject
 from finance_crew.language.conditions import read_conditions
+from finance_crew.language.instructions import (
+    STARTS_WITH_DROP,
+    Instruction,
+    Things,
+    Verb,
+    is_filler,
+    read_instructions,
+)
 from finance_crew.language.lookups import lookups
-from finance_crew.language.measures import read_measures
-from finance_crew.language.request import Request
-from finance_crew.language.timeframes import read_timeframes, without_periods
-from finance_crew.language.words import READ, blanked, is_plain
-from finance_crew.market.companies import MAX_CANDIDATES, AmbiguousCompany
+from finance_crew.language.request import Context, Request, read_request
+from finance_crew.language.topics import words
+from finance_crew.language.words import blanked
 from finance_crew.market.comparison import MAX_PEERS
-from finance_crew.market.directory import Company
 from finance_crew.market.market import Market
+from finance_crew.market.sectors import find_sector
 
 T = TypeVar("T")
-#: With no verb, a company or a metric is added, and a period is set.
-Verb = Literal["add", "drop", "set", "none"]
-
-_VERBS = topics.words(
-    r"(?P<drop>instead of|rather than|in place of|remove|drop|delete|exclude|omit|skip|forget"
-    r"|(do not|don['\u2019]?t|no) (need|want|include|show|add|use)|ignore|leave out|take out"
-    r"|without|except|not|no(?!\s*[,.!]))",
-    r"(?P<swap>replace|swap)",
-    r"(?P<set>only|just|use|focus on|switch to|change (it )?to|make it|i meant?)",
-    r"add|also|include|plus",
-)
-_AFTER = re.compile(r"(?i)\b(?:(?P<set>instead|only)|(?P<add>too|as well))\W*$")
-_SWAPPED_FOR = re.compile(r"(?i)\b(?:with|for|by)\b")
-
-
-@dataclass(frozen=True)
-class _Clause:
-    verb: Verb
-    companies: list[Company]
-    unresolved: list[Unavailable]
-    named: list[str]
-    themed: list[str]
-    timeframes: list[Timeframe]
-    peers: bool
+_EDITS = words(r"instead|rather than|replace|swap|without|except|not")
+_SCREEN_VERBS = words(r"(?P<only>only|just)|(?P<instead>instead|make it)|add|also|too|use|with")
 
 
 def amended(request: Request, feedback: str, market: Market) -> Request | None:
-    """None unless all of it is understood: half of "not X but Y" could be its opposite."""
+    """None unless all of it is understood and has an effect. Half could be its opposite."""
     if request.conditions:
-        return _with_conditions(request, feedback)
-    if (unclear := request.ambiguous) and (number := re.fullmatch(r"\W*(\d)\W*", feedback)):
-        chosen = unclear.candidates[:MAX_CANDIDATES][int(number[1]) - 1 : int(number[1])]
-        return _settled(request, chosen) if chosen else None
+        return _screened(request, feedback)
+    changed = request
     try:
-        clauses = [_read(verb, text, request, market) for verb, text in _clauses(feedback)]
-        changed = request
-        for clause in filter(None, clauses):
-            changed = _with_figures(_with_companies(changed, clause, market), clause)
+        for instruction in read_instructions(feedback, request, market):
+            changed = _applied(changed, instruction, market)
     except Unavailable:
         return None
     is_answerable = changed.wants_figures or changed.reading or changed.unresolved
     return changed if is_answerable and changed != request else None
 
 
-def _clauses(feedback: str) -> Iterator[tuple[Verb, str]]:
-    """Each verb with the words up to the next."""
-    trailing = _AFTER.search(feedback)
-    text = feedback[: trailing.start()] if trailing else feedback
-    verbs = list(_VERBS.finditer(text))
-    starts = [verb.start() for verb in verbs] + [len(text)]
-    # In "Costco instead of Target", the one takes the other's place and the rest stay.
-    yield ("set" if trailing["set"] else "add") if trailing else "none", text[: starts[0]]
-    for verb, end in zip(verbs, starts[1:], strict=True):
-        words, following = text[verb.end() : end], _VERBS.match(text, end)
-        if verb["swap"]:
-            old, *new = _SWAPPED_FOR.split(words, maxsplit=1)
-            yield "none", " ".join(new)
-            yield "drop", old
-        elif verb["set"] and following and following["drop"]:
-            yield "none", words
-        else:
-            yield "drop" if verb["drop"] else "set" if verb["set"] else "add", words
+def read_follow_up(question: str, market: Market, before: Context | None) -> Request:
+    """In a thread, "without Target" edits the last question and does not ask about Target."""
+    if before and (STARTS_WITH_DROP.match(question) or _EDITS.search(question)):
+        if request := amended(read_request("And?", market, before), question, market):
+            return request
+        if STARTS_WITH_DROP.match(question):
+            return Request(not_understood=[question])
+    return read_request(question, market, before)
 
 
-def _read(verb: Verb, words: str, request: Request, market: Market) -> _Clause | None:
-    """Raises `NoData` if a word is left that could change the meaning."""
-    mentions = find_companies(words, market.companies)
-    found = [mention for mention in mentions if isinstance(mention.value, Company)]
-    # An unknown word is taken for a company only after "add". "Shorter, please" names none.
-    doubtful = [m for m in mentions if verb == "add" or isinstance(m.value, AmbiguousCompany)]
-    subjects = [
-        m for m in mentions if m in found or (m in doubtful and is_a_subject(words, m, found))
-    ]
-    companies = [m.value for m in subjects if isinstance(m.value, Company)]
-    text = blanked(words, *subjects, fill=READ)
-    measures = read_measures(without_periods(text))
-    books = [market.books(company) for company in request.companies or companies]
-    timeframes = read_timeframes(text, books, changes=request.operation in ("change", "cagr"))
-    is_dated = timeframes != [Timeframe()] or "latest" in text.lower()
-    rest = re.findall(r"[A-Za-z]+", measures.rest)
-    if measures.narrowed or not all(
-        is_plain(w) or _is_theme(w) or w.lower() == "instead" for w in rest
-    ):
-        raise NoData(words)
-    clause = _Clause(
-        verb,
-        companies,
-        [m.value for m in subjects if isinstance(m.value, Unavailable)],
-        measures.named,
-        measures.themed,
-        timeframes if is_dated else [],
-        bool(topics.PEERS.search(measures.rest)),
+def _applied(request: Request, instruction: Instruction, market: Market) -> Request:
+    """Raises `NoData` if it names something to take out that is not there."""
+    verb, new, old = instruction.verb, instruction.new, instruction.old
+    request = _with_companies(request, instruction, market)
+    metrics = _edited(verb, request.metrics, new.metrics, old.metrics)
+    segments = _edited(
+        "set" if verb == "name" else verb, request.segments, new.segments, old.segments
     )
-    return clause if subjects or measures or is_dated or clause.peers else None
-
-
-def _is_theme(word: str) -> bool:
-    return bool(read_measures(word) or topics.PEERS.search(word))
-
-
-def _with_companies(request: Request, clause: _Clause, market: Market) -> Request:
-    if clause.peers:
-        request = replace(request, peers=clause.verb != "drop")
-    if not (clause.companies or clause.unresolved):
+    timeframes = _timeframes(request.timeframes, verb, new, old)
+    if (metrics, segments, timeframes) == (request.metrics, request.segments, request.timeframes):
         return request
-    if request.ambiguous and clause.companies and clause.verb in ("none", "set"):
-        return _settled(request, clause.companies)
-    companies = request.companies
-    if request.peers and len(companies) == 1 and clause.verb != "set":
-        # Peers are looked up for one company alone, so they now stand by name.
-        companies = [*companies, *market.peers(companies[0])[0][:MAX_PEERS]]
-        request = replace(request, peers=False)
-    unresolved = [] if clause.verb == "set" else request.unresolved
-    if clause.verb == "drop":
-        gone = set(map(str, clause.unresolved))
-        unresolved = [error for error in unresolved if str(error) not in gone]
-    else:
-        unresolved = [*unresolved, *clause.unresolved]
-    companies = _applied(clause.verb, companies, clause.companies)
-    return replace(request, companies=companies, unresolved=unresolved)
-
-
-def _settled(request: Request, meant: Sequence[Company]) -> Request:
-    unresolved = [error for error in request.unresolved if error is not request.ambiguous]
-    companies = _applied("add", request.companies, meant)
-    return replace(request, companies=companies, unresolved=unresolved)
-
-
-def _with_figures(request: Request, clause: _Clause) -> Request:
-    if not (clause.named or clause.themed or clause.timeframes):
-        return request
-    metrics, timeframes = request.metrics, request.timeframes
-    if wanted := [*clause.named, *clause.themed]:
-        metrics = _applied(clause.verb, metrics, wanted)
-    if clause.timeframes:
-        verb = "set" if clause.verb == "none" else clause.verb
-        timeframes = _applied(verb, timeframes, clause.timeframes)
-    if not timeframes:
-        raise NoData("no period is left")
-    required = {*clause.named, *(m for own in request.lookups if own.required for m in own.metrics)}
-    named = [metric for metric in metrics if metric in required]
-    themed = [metric for metric in metrics if metric not in required]
+    required = {*new.named, *(m for own in request.lookups if own.required for m in own.metrics)}
     return replace(
         request,
         metrics=metrics,
@@ -170,33 +72,87 @@ def _with_figures(request: Request, clause: _Clause) -> Request:
         lookups=[
             lookup
             for timeframe in timeframes
-            for own, is_required in ((named, True), (themed, False))
-            for lookup in lookups(own, timeframe, request.operation, is_required)
+            for needed in (True, False)
+            for own in [[metric for metric in metrics if (metric in required) == needed]]
+            for lookup in lookups(own, timeframe, request.operation, needed)
         ],
-        segments=[] if wanted and clause.verb == "set" else request.segments,
-        is_narrowed=request.is_narrowed or clause.verb in ("set", "drop"),
+        segments=[] if verb == "set" and new.metrics and not new.segments else segments,
+        is_narrowed=request.is_narrowed or verb in ("set", "swap"),
     )
 
 
-def _with_conditions(request: Request, feedback: str) -> Request | None:
-    """A screen takes more conditions. One on a metric that it has replaces the old one."""
+def _with_companies(request: Request, instruction: Instruction, market: Market) -> Request:
+    verb, new, old = instruction.verb, instruction.new, instruction.old
+    companies, unresolved = request.companies, request.unresolved
+    if new.peers and new.companies:  # "Use Costco and Target as the peers."
+        if verb != "add":
+            return replace(request, companies=[*companies[:1], *new.companies], peers=False)
+    elif new.peers or old.peers:
+        request = replace(request, peers=new.peers)
+    if not (new.companies or new.unresolved or old.companies or old.unresolved):
+        return request
+    if request.ambiguous and new.companies and verb in ("name", "set"):
+        verb, unresolved = "add", [error for error in unresolved if error is not request.ambiguous]
+    elif request.peers and len(companies) == 1 and verb != "set" and companies != old.companies:
+        # Peers are looked up for one company alone, so they now stand by name.
+        companies = [*companies, *market.peers(companies[0])[0][:MAX_PEERS]]
+        request = replace(request, peers=False)
+    gone = set(map(str, old.unresolved))
+    if not gone <= set(map(str, unresolved)):
+        raise NoData("it is not in the question")
+    unresolved = [error for error in unresolved if verb != "set" and str(error) not in gone]
+    companies = _edited(verb, companies, new.companies, old.companies)
+    return replace(request, companies=companies, unresolved=[*unresolved, *new.unresolved])
+
+
+def _timeframes(present: list[Timeframe], verb: Verb, new: Things, old: Things) -> list[Timeframe]:
+    if len(present) == len(new.timeframes) == len(old.timeframes) == 1:
+        [span], [wanted], [unwanted] = present, new.timeframes, old.timeframes
+        if span == Timeframe():  # The latest year, by its name.
+            return [wanted]
+        if span.last and span.count > 1 and wanted.last and wanted.kind == span.kind:
+            ends = [span.last.back(span.count - 1), span.last]
+            first, last = sorted(
+                _edited("swap", ends, [wanted.last], [unwanted.last or wanted.last])
+            )
+            return [Timeframe.between(first, last)]
+    edited = _edited("set" if verb == "name" else verb, present, new.timeframes, old.timeframes)
+    if not edited:
+        raise NoData("no period is left")
+    return edited
+
+
+def _edited(verb: Verb, present: list[T], new: Sequence[T], old: Sequence[T]) -> list[T]:
+    if any(item not in present for item in old):
+        raise NoData("it is not in the question")
+    kept = [] if verb == "set" and new else [item for item in present if item not in old]
+    return list(dict.fromkeys([*kept, *new]))
+
+
+def _screened(request: Request, feedback: str) -> Request | None:
+    """A screen takes other sectors and more conditions. A new floor replaces the old floor."""
     conditions = read_conditions(feedback)
-    rest = blanked(feedback, *conditions)
-    verbs = list(_VERBS.finditer(rest))
-    left = re.findall(r"\w+", blanked(rest, *verbs, *_AFTER.finditer(rest)))
-    if not conditions or any(v["drop"] for v in verbs) or not all(map(is_plain, left)):
+    rest, sectors = blanked(feedback, *conditions), []
+    while sector := find_sector(rest):
+        sectors.append(sector[0].lower())
+        rest = blanked(rest, sector)
+    verbs = list(_SCREEN_VERBS.finditer(rest))
+    if not (conditions or sectors) or not is_filler(blanked(rest, *verbs)):
         return None
-    new = [condition.value for condition in conditions]
-    kept = [old for old in request.conditions if _bound(old) not in map(_bound, new)]
-    return replace(request, conditions=[*kept, *new])
+    new, kept = [condition.value for condition in conditions], request.conditions
+    if new and any(verb["only"] for verb in verbs):
+        kept = []
+    elif new and any(verb["instead"] for verb in verbs):
+        kept = [old for old in kept if old.split()[0] not in (own.split()[0] for own in new)]
+        if kept == request.conditions:
+            return None  # Instead of which?
+    kept = [old for old in kept if _bound(old) not in map(_bound, new)]
+    if re.search(r"(?i)\b(add|also|too)\b", rest) and sectors:
+        sectors = request.sectors and [*request.sectors, *sectors]
+    changed = replace(request, conditions=[*kept, *new], sectors=sectors or request.sectors)
+    return changed if changed != request else None
 
 
 def _bound(condition: str) -> str:
-    """Its metric and its direction, so that a floor does not replace a ceiling."""
+    """Its metric and its direction."""
     return re.split(r"(?<=[<>=])", condition)[0]
-
-
-def _applied(verb: Verb, present: Sequence[T], named: Sequence[T]) -> list[T]:
-    if verb == "drop":
-        return [item for item in present if item not in named]
-    return list(dict.fromkeys(named if verb == "set" else [*present, *named]))

@@ -5,8 +5,8 @@ from functools import cached_property
 from finance_crew.documents.knowledge import has_relevant
 from finance_crew.evidence.checker import Fault, check_draft
 from finance_crew.evidence.ledger import Ledger
-from finance_crew.language.feedback import amended
-from finance_crew.language.request import Request, read_request
+from finance_crew.language.feedback import amended, read_follow_up
+from finance_crew.language.request import Request
 from finance_crew.market.market import Market
 from finance_crew.orchestration.config import CrewConfig, fill
 from finance_crew.orchestration.docket import Docket
@@ -100,6 +100,6 @@ class Assignment:
                 before, said = self._after(heard - 1), self.docket.feedback[heard - 1]
                 request = amended(before, said.text, self.market) or before
             else:
-                request = read_request(self.question, self.market, self.recollection.context)
+                request = read_follow_up(self.question, self.market, self.recollection.context)
             self._readings.setdefault(heard, request)
         return self._readings[heard]

@@ -9,23 +9,37 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 
-from crewai.core.providers.human_input import HumanInputProvider, reset_provider, set_provider
+from crewai.core.providers.human_input import (
+    HumanInputProvider,
+    SyncHumanInputProvider,
+    reset_provider,
+    set_provider,
+)
 from crewai.events import crewai_event_bus
 
 #: All of this is the whole process's, so runs on other threads wait their turn.
 _ONE_AT_A_TIME = threading.Lock()
 
 
+class _Sink(io.StringIO):
+    """It passes for standard output, without which `input` offers no line editing."""
+
+    encoding, errors = "utf-8", "replace"
+
+    def fileno(self) -> int:
+        return 1
+
+
 @contextmanager
-def contained(review: HumanInputProvider) -> Iterator[None]:
+def contained(review: HumanInputProvider | None = None) -> Iterator[None]:
     """Its panels would land in the report, and its logs can quote keys."""
     with (
         _ONE_AT_A_TIME,
         tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch,
-        redirect_stdout(io.StringIO()),
+        redirect_stdout(_Sink()),
         warnings.catch_warnings(action="ignore"),
     ):
-        provider = set_provider(review)
+        provider = set_provider(review or SyncHumanInputProvider())
         logging.disable(logging.CRITICAL)
         os.environ["CREWAI_STORAGE_DIR"] = scratch
         try:

@@ -20,6 +20,7 @@ from finance_crew.orchestration.terminal import INTERRUPTED
 from finance_crew.reports.dialogue import say
 from finance_crew.runs.records import Manuscript, Step
 from finance_crew.runs.run import Run
+from finance_crew.settings import BUILTIN
 
 
 def engage(assignment: Assignment, crew: Callable[[], Crew]) -> Run:
@@ -73,7 +74,8 @@ def _manuscript(assignment: Assignment) -> Manuscript:
     # Whatever the YAML says about guardrails, nothing unchecked goes further than this.
     faults = assignment.faults(draft, ledger)
     removed = len(faults) + sum(step.removed for step in writing)
-    models = {step.model for step in steps} or {assignment.model(assignment.tasks[0])}
+    asked = {call.name for call in assignment.recording.calls() if call.kind == "model"}
+    models = {step.model for step in steps} & {*asked, BUILTIN}
     return Manuscript(without(draft, faults), ledger.entries(), removed, tuple(sorted(models)))
 
 

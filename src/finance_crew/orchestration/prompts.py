@@ -61,5 +61,6 @@ def listed(heading: str, items: Sequence[str]) -> str:
 def not_understood(text: str) -> str:
     return (
         f'The built-in planner did not understand the feedback "{text[:200]}". It takes changes '
-        'of companies, metrics or periods, such as "add Costco" or "use FY2023".'
+        'of companies, metrics or periods, such as "add Costco" or "use FY2023", and for a screen '
+        "a sector or a condition."
     )

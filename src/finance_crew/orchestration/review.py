@@ -13,11 +13,11 @@ ANSWER_PROMPT = 'Enter goes on without an answer, "stop" stops. Or type your ans
 STOPPED = "You stopped the run before it was done."
 
 _ACCEPTS = re.compile(
-    r"((ok(ay)?|k|y(es|ep|eah)?|sure|fine|(looks )?good|lgtm|accept(ed)?|approved?|go( on| ahead)?"
-    r"|continue|proceed|thanks|please) ?)*"
+    r"((ok(ay)?|k|y(es|ep|eah)?|sure|fine|((looks|sounds|all) )?(good|great)|perfect|no changes?"
+    r"|lgtm|accept(ed)?|approved?|go( on| ahead)?|continue|proceed|thanks|please) ?)*"
 )
 _ACCEPTS_ALL = re.compile(r"a|((accept|yes|ok) (to )?)?(all( the rest)?|the rest)")
-_STOPS = re.compile(r"stop|s|q|quit|exit|abort|cancel")
+_STOPS = re.compile(r"s|q|(please )?(stop|quit|exit|abort|cancel)( (here|now|please))?")
 _REFUSES = re.compile(r"n|no|nope")
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from finance_crew.orchestration.containment import contained
 from finance_crew.orchestration.failures import explain
 from finance_crew.orchestration.models import connect
 from finance_crew.runs.run import Run
@@ -36,8 +37,9 @@ def scorecard(runs: Sequence[Run], judge: str, settings: Settings) -> str:
 
 
 def _score(report: str, judge: str, settings: Settings) -> str:
-    reply = connect(judge, settings).call(
-        [{"role": "system", "content": ASKED}, {"role": "user", "content": report[:MAX_READ]}]
-    )
+    with contained():
+        reply = connect(judge, settings).call(
+            [{"role": "system", "content": ASKED}, {"role": "user", "content": report[:MAX_READ]}]
+        )
     found = re.match(r"\W*(10|[1-9](\.\d)?)(?![\d])", str(reply))
     return found[1] if found else "n/a"

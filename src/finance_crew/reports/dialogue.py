@@ -1,6 +1,8 @@
 """What is said to the person beside a result, and what they type."""
 
+import os
 import sys
+from contextlib import suppress
 
 from finance_crew.reports.plain import printable
 from finance_crew.settings import redact
@@ -12,7 +14,15 @@ def say(message: str) -> None:
 
 
 def read_line(prompt: str) -> str | None:
-    """The prompt goes to standard error, which keeps it out of a report that is being piped."""
+    """None at the end of input. The prompt stays out of a report that is being piped."""
+    if is_attended() and os.isatty(1):
+        with suppress(ImportError):
+            import readline  # noqa: F401  It gives `input` its arrow keys.
+        try:
+            return input(prompt)
+        except EOFError:
+            print(file=sys.stderr)
+            return None
     print(prompt, end="", file=sys.stderr, flush=True)
     line = sys.stdin.readline() if sys.stdin else ""
     if not (line and sys.stdin.isatty()):

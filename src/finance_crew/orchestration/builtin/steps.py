@@ -1,5 +1,6 @@
 """From a question that has been read to a plan and to tool calls."""
 
+import re
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from typing import Any
@@ -44,6 +45,16 @@ def question_for_the_person(assignment: Assignment) -> str | None:
     options = enumerate(unclear.candidates[:MAX_CANDIDATES], start=1)
     listed = "".join(f"\n  {number}. {company}" for number, company in options)
     return f'Which company is "{unclear.text}"? Give its number, name or ticker.{listed}'
+
+
+def spelled_out(answer: str, assignment: Assignment) -> str:
+    """A number from that list as the company's ticker, which means something to any agent."""
+    unclear = assignment.request.ambiguous
+    number = re.fullmatch(r"(?i)\W*(?:number |no\W*)?([1-9])\W*(please\W*)?", answer)
+    if not (unclear and number and int(number[1]) <= len(unclear.candidates[:MAX_CANDIDATES])):
+        return answer
+    company = unclear.candidates[int(number[1]) - 1]
+    return f"I mean ${company.symbol}" if company.symbol else f"I mean CIK {company.cik}"
 
 
 def tool_calls(assignment: Assignment, tools: Collection[str], ledger: Ledger) -> list[Call]:

@@ -69,7 +69,7 @@ class DelegatingTask(ManagerTask):
         """A manager may answer from memory without asking anyone."""
         if not (self.turns or self.assignment.lacking):
             for name, brief in steps.plan(self.assignment).briefs.items():
-                self.ledger.add_note(NO_PLAN)
+                self.ledger.add_note(self.stand_in(NO_PLAN))
                 self._delegate(name, brief)
         return output, 0
 

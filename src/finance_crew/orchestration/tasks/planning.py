@@ -3,14 +3,14 @@
 from typing import ClassVar
 
 from finance_crew.evidence.checker import without
-from finance_crew.evidence.ledger import Entries, Ledger, Note
+from finance_crew.evidence.ledger import Entries, Ledger
 from finance_crew.finance.figures import Gap
 from finance_crew.orchestration import plan
 from finance_crew.orchestration.builtin import steps
 from finance_crew.orchestration.tasks.task import CrewTask, Rejected
 from finance_crew.runs.records import Step
 
-NO_PLAN = Note("The manager gave no usable plan, so the built-in planner chose the specialists.")
+NO_PLAN = "The manager gave no usable plan, so the built-in planner chose the specialists."
 
 
 class ManagerTask(CrewTask):
@@ -42,7 +42,7 @@ class PlanTask(ManagerTask):
         except ValueError as error:
             if may_reject and not self.corrections:
                 raise Rejected(str(error)) from None
-            chosen, self.remarks = steps.plan(assignment), Entries(notes=(NO_PLAN,))
+            chosen, self.remarks = steps.plan(assignment), Entries(notes=(self.stand_in(NO_PLAN),))
         if chosen.question and chosen.question != steps.question_for_the_person(assignment):
             chosen.question = without(chosen.question, self.faults(chosen.question))
             if not chosen.briefs:

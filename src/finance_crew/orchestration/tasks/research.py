@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import ClassVar
 
-from finance_crew.evidence.ledger import Entries, Note
+from finance_crew.evidence.ledger import Entries
 from finance_crew.finance.figures import Gap
 from finance_crew.orchestration import plan, prompts
 from finance_crew.orchestration.builtin import steps
@@ -47,7 +47,7 @@ class SpecialistTask(CrewTask):
         if not (has_looked or any(tool.answered for tool in tools.values())):
             for name, arguments in steps.tool_calls(self.assignment, tools, self.ledger):
                 note = f"{self.name} called no tool, so the built-in planner's look-ups were used."
-                self.ledger.add_note(Note(note))
+                self.ledger.add_note(self.stand_in(note))
                 tools[name].run(**arguments)
         return super().check(output, may_reject)
 

@@ -18,12 +18,15 @@ from finance_crew.evidence.ledger import Entries, Ledger, Note
 from finance_crew.finance.figures import Gap
 from finance_crew.orchestration import prompts
 from finance_crew.orchestration.assignment import Assignment
+from finance_crew.orchestration.builtin import steps
 from finance_crew.orchestration.config import TaskSpec
 from finance_crew.orchestration.docket import joined
 from finance_crew.orchestration.failures import explain
 from finance_crew.runs.budget import Halted, in_background
 from finance_crew.runs.records import State, Step
 from finance_crew.tools.workspace import Workspace
+
+OUT_OF_BUDGET = "With the budget spent, the built-in planner chose what to look up."
 
 
 class Rejected(Exception):
@@ -82,7 +85,14 @@ class CrewTask(Task):
         return True
 
     def prepare(self) -> None:
-        """Runs before the agent starts."""
+        """With no plan to show, the crew's first task asks which company is meant."""
+        assignment = self.assignment
+        if self.name != assignment.tasks[0] or assignment.orchestration == "routed":
+            return
+        while self.pauses() and (question := steps.question_for_the_person(assignment)):
+            if not (answer := assignment.review.ask(lambda: question, is_question=True)):
+                break
+            self.take(answer)
 
     def briefing(self) -> str:
         """What code adds to the YAML's description."""
@@ -181,6 +191,10 @@ class CrewTask(Task):
     def faults(self, draft: str) -> list[Fault]:
         return self.assignment.faults(draft, self.ledger)
 
+    def stand_in(self, fault: str) -> Note:
+        """Why the built-in planner did this task's part."""
+        return Note(fault if self.attempt is not None else OUT_OF_BUDGET)
+
     def vetted(self, words: str, removed: int = 0) -> str:
         """A model's words for the person. Nobody should approve an unchecked number."""
         faults = [] if self.assignment.is_builtin(self.name) else self.faults(words)
@@ -191,7 +205,7 @@ class CrewTask(Task):
     def take(self, feedback: str) -> bool:
         """Note feedback. False if the built-in planner got it, and cannot act on it."""
         assignment, before = self.assignment, len(self.assignment.docket.feedback)
-        assignment.docket.hear(self.name, feedback)
+        assignment.docket.hear(self.name, feedback := steps.spelled_out(feedback, assignment))
         if assignment.is_builtin(self.name) and not assignment.has_changed(before):
             self.workspace.progress(prompts.not_understood(feedback))
             return False
@@ -229,7 +243,7 @@ class CrewTask(Task):
         ask = partial(self.assignment.review.ask, lambda: f"{heading}\n{self.shown(step)}")
         while (feedback := ask(self.has_question())) and not self.take(feedback):
             pass
-        return feedback
+        return feedback and self.assignment.docket.feedback[-1].text
 
     def _keep(self, output: str, state: State) -> Step:
         self.attempt = output

@@ -4,6 +4,7 @@ from typing import ClassVar
 
 from finance_crew.orchestration import prompts
 from finance_crew.orchestration.assignment import Assignment
+from finance_crew.orchestration.builtin.remarks import remarks
 from finance_crew.orchestration.tasks.task import CrewTask
 from finance_crew.reports.footnotes import gap_lines
 from finance_crew.runs.records import Step
@@ -47,7 +48,7 @@ class WritingTask(CrewTask):
 
     def _stock(self) -> str:
         assert self.agent
-        ledger, gaps = self.ledger, gap_lines(self.ledger.gaps)
+        ledger, gaps = self.ledger, gap_lines([*remarks(self.assignment).gaps, *self.ledger.gaps])
         lines = [
             f"{self.agent.role}: about to write",
             f"Companies: {len(ledger.companies)}. Figures: {len(ledger.figures)}. "
