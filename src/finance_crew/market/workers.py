@@ -3,11 +3,14 @@
 import gc
 import os
 import signal
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from itertools import chain, islice
+from types import ModuleType
 from typing import TypeVar
 
 from finance_crew.errors import FinanceCrewError
@@ -19,13 +22,15 @@ WORTH_STARTING = 3
 Item = TypeVar("Item")
 Done = TypeVar("Done")
 
+_hiding = threading.Lock()
+
 
 def in_batches(work: Callable[[list[Item]], Done], items: Iterable[Item]) -> Iterator[Done]:
     """`work` on each batch, in order. Only a few batches are in memory at a time."""
     source, tidy = iter(items), partial(_tidily, work)
     batches = iter(lambda: list(islice(source, BATCH)), [])
     first = list(islice(batches, WORTH_STARTING))
-    if len(first) < WORTH_STARTING or _cores() == 1:
+    if len(first) < WORTH_STARTING or not _can_have_workers():
         return map(tidy, chain(first, batches))
     return _in_processes(tidy, chain(first, batches))
 
@@ -42,13 +47,19 @@ def _tidily(work: Callable[[Item], Done], batch: Item) -> Done:
 
 
 def _in_processes(work: Callable[[Item], Done], batches: Iterable[Item]) -> Iterator[Done]:
+    from concurrent.futures import Future
     from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
     from multiprocessing import get_context
 
     # A forked worker would inherit open databases, and locks that other threads hold.
     pool = ProcessPoolExecutor(_cores(), get_context("spawn"), _start)
+
+    def submit(batch: Item) -> Future[Done]:
+        with _main_module_hidden():  # Any submission may start a worker.
+            return pool.submit(work, batch)
+
     try:
-        submitted = (pool.submit(work, batch) for batch in batches)
+        submitted = map(submit, batches)
         running = deque(islice(submitted, 2 * _cores()))
         while running:
             yield running.popleft().result()
@@ -60,6 +71,17 @@ def _in_processes(work: Callable[[Item], Done], batches: Iterable[Item]) -> Iter
         ) from None
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def _main_module_hidden() -> Iterator[None]:
+    """A spawned worker first runs its parent's main module, which may be anyone's script."""
+    with _hiding:
+        main, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+        try:
+            yield
+        finally:
+            sys.modules["__main__"] = main
 
 
 def _start() -> None:
@@ -74,6 +96,13 @@ def _end_with_parent() -> None:
     if parent := parent_process():
         parent.join()
         os._exit(1)
+
+
+def _can_have_workers() -> bool:
+    """A worker of a caller's own `multiprocessing.Pool` is a daemon, which may start none."""
+    from multiprocessing import current_process
+
+    return _cores() > 1 and not current_process().daemon
 
 
 def _cores() -> int:
