@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from finance_crew.cli.check import MAX_BYTES
+from finance_crew.evidence.factcheck import MAX_BYTES
 
 TEXT = """Apple's revenue was $391 billion in fiscal 2024.
 Its net income was $99 billion. Services revenue was $96 billion.

@@ -1,17 +1,15 @@
 """`metrics` and `segments`: figures with no model."""
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated, Any, Literal, NoReturn
 
 import typer
 from typer.core import TyperCommand
 
 from finance_crew.cli.options import AsOf, Json, Offline, print_json, read_date
-from finance_crew.errors import Unavailable, UsageError
+from finance_crew.errors import UsageError
 
 if TYPE_CHECKING:
-    from finance_crew.finance.figures import Result
-    from finance_crew.market.directory import Company
+    from finance_crew.market.lookup import Lookup
     from finance_crew.market.market import Market
 
 PeriodOption = Annotated[
@@ -45,9 +43,7 @@ def metrics(
     offline: Offline = False,
 ) -> None:
     """Show metrics or formulas for companies, with their sources."""
-    from finance_crew.finance.catalogue import read_metric
-    from finance_crew.finance.figures import Gap
-    from finance_crew.finance.periods import Timeframe
+    from finance_crew.market.lookup import look_up_metrics
 
     if list_metrics:
         from finance_crew.reports.catalogue import catalogue_markdown
@@ -58,24 +54,7 @@ def metrics(
         companies = [metric.pop()]  # As in `-m revenue AAPL`.
     if not companies or not metric:
         raise UsageError("Name a company and a metric: finance-crew metrics AAPL -m revenue")
-    names = list(dict.fromkeys(map(read_metric, metric)))
-    timeframe = Timeframe.parse(period, years)
-    market = _market(offline, as_of)
-    found: dict[str, Company] = {}
-    errors: list[Unavailable] = []
-    results: list[Result] = []
-    for text in companies:
-        try:
-            company = market.companies.resolve(text)
-        except Unavailable as error:
-            errors.append(error)
-            results.append(Gap.of(error, text))
-        else:
-            if found.setdefault(company.id, company) is company:
-                results += market.results(company, names, timeframe)
-    if not found:
-        raise errors[0]
-    _finish(results, list(found.values()), market, json)
+    _finish(look_up_metrics(_market(offline, as_of), companies, metric, period, years), json)
 
 
 def segments(
@@ -87,12 +66,9 @@ def segments(
     offline: Offline = False,
 ) -> None:
     """Show a company's revenue by product or by region."""
-    from finance_crew.finance.periods import Timeframe
+    from finance_crew.market.lookup import look_up_segments
 
-    timeframe = Timeframe.parse(period)
-    market = _market(offline, as_of)
-    found = market.companies.resolve(company)
-    _finish(market.segments(found, by, timeframe), [found], market, json)
+    _finish(look_up_segments(_market(offline, as_of), company, by, period), json)
 
 
 def _market(offline: bool, as_of: str | None) -> "Market":
@@ -103,19 +79,14 @@ def _market(offline: bool, as_of: str | None) -> "Market":
     return Market(Settings.load(offline=offline), day)
 
 
-def _finish(
-    results: Sequence["Result"], companies: Sequence["Company"], market: "Market", json: bool
-) -> NoReturn:
-    from finance_crew.finance.figures import EXIT_CODES, Figure, Gap, status_of
+def _finish(found: "Lookup", json: bool) -> NoReturn:
+    from finance_crew.finance.figures import EXIT_CODES
     from finance_crew.reports.plain import render
 
-    figures = list(dict.fromkeys(result for result in results if isinstance(result, Figure)))
-    gaps = [result for result in results if isinstance(result, Gap)] + market.failures()
     if json:
-        numbered = [figure.to_json(f"E{n}") for n, figure in enumerate(figures, start=1)]
-        print_json({"figures": numbered, "gaps": [gap.to_json() for gap in gaps]})
-        for notice in market.notices():
-            typer.echo(notice, err=True)
+        print_json(found.to_json())
+        for note in found.notes:
+            typer.echo(note, err=True)
     else:
-        print(render(figures, gaps, {c.id: c for c in companies}, market.notices()))
-    raise typer.Exit(EXIT_CODES[status_of(bool(figures), gaps)])
+        print(render(found.figures, found.gaps, found.companies, found.notes))
+    raise typer.Exit(EXIT_CODES[found.status])

@@ -7,7 +7,7 @@ import typer
 
 from finance_crew.cli.data import showing_progress
 from finance_crew.cli.options import AsOf, Json, Offline, print_json, read_date
-from finance_crew.errors import FinanceCrewError, UsageError
+from finance_crew.errors import UsageError
 
 if TYPE_CHECKING:
     from datetime import date
@@ -16,9 +16,6 @@ if TYPE_CHECKING:
     from finance_crew.screens.routine import Outcome
     from finance_crew.screens.schedule import Crontab
     from finance_crew.settings import Settings
-
-#: Flags that change which companies match. With one, a named screen's history is left alone.
-SELECTING = {"where", "sector", "industry", "exchange", "watchlist"}
 
 app = typer.Typer()
 schedule = typer.Typer(help="Run screens from cron.", no_args_is_help=True, rich_markup_mode=None)
@@ -59,26 +56,27 @@ def screen(
     """Find the companies that meet a condition, and say who has entered and left."""
     from finance_crew.finance.figures import EXIT_CODES
     from finance_crew.market.workers import collect_rarely
+    from finance_crew.screens.choice import choose_screen
     from finance_crew.screens.routine import Routine
     from finance_crew.settings import Settings
+    from finance_crew.write_ups import write_up
 
     if csv and json:
         raise UsageError("Choose one of --csv and --json.")
-    flags = {"where": where, "sector": sector, "industry": industry, "exchange": exchange}
-    flags |= {"watchlist": watchlist, "columns": columns}
-    options = {"sort": sort, "limit": limit, "max_calls": max_calls, "research": research}
-    given = {key: value for key, value in {**flags, **options}.items() if value not in (None, [])}
+    given: dict[str, object] = {"where": where, "sector": sector, "industry": industry}
+    given |= {"exchange": exchange, "watchlist": watchlist, "columns": columns, "sort": sort}
+    given |= {"limit": limit, "max_calls": max_calls, "research": research}
     settings, day = Settings.load(offline=offline), read_date(as_of)
     if list_screens:
         return _list(settings, json)
     if history:
-        return _history(_defined(settings, name, given), settings, day, json)
+        return _history(choose_screen(settings.config, name, given), settings, day, json)
     collect_rarely()
     routine = Routine(settings, name, scheduled, notify)
     with routine.guarded():
         with showing_progress() as progress:
-            outcome = routine.run(_defined(settings, name, given), day, progress)
-        _write_up(outcome, settings, day)
+            outcome = routine.run(choose_screen(settings.config, name, given), day, progress)
+        write_up(outcome, settings, day)
         if scheduled:
             from finance_crew.reports.screen import as_text
 
@@ -133,36 +131,6 @@ def _block() -> tuple["Crontab", list[str]]:
     elif unseen := crontab.unseen_settings():
         typer.echo(f"Cron will not see {', '.join(unseen)}. Put them in .env.", err=True)
     return crontab, block
-
-
-def _defined(settings: "Settings", name: str | None, given: dict[str, Any]) -> "Screen":
-    from dataclasses import replace
-
-    from finance_crew.screens.definition import Screen, read_field
-
-    fields = {key: read_field(key, value) for key, value in given.items()}
-    if name:
-        from finance_crew.screens.config import load_screen  # It loads pydantic.
-
-        named = load_screen(settings.config, name)
-        return replace(named, name=None if SELECTING & fields.keys() else name, **fields)
-    if "where" not in fields:
-        raise UsageError('Name a screen (--list shows them), or give --where "net_margin > 20%".')
-    return Screen(**fields)
-
-
-def _write_up(outcome: "Outcome", settings: "Settings", as_of: "date | None") -> None:
-    for company in outcome.changes.entered[: outcome.result.screen.research]:
-        from finance_crew.research import research
-
-        question = f"How is {company} doing financially?"
-        try:
-            run = research(question, settings, as_of=as_of, review=False)
-            outcome.research.append({"company": company.id, **run.to_json()})
-            if run.report.status == "failed":
-                outcome.mishaps.append(f"The write-up of {company.id} found nothing.")
-        except FinanceCrewError as error:
-            outcome.mishaps.append(f"The write-up of {company.id} failed. {error}")
 
 
 def _print(outcome: "Outcome", csv: bool, list_gaps: bool) -> None:
