@@ -1,6 +1,10 @@
-"""An investment research crew whose every number traces to its source."""
+"""An investment research crew whose every number traces to its source.
+
+The names in `__all__` are the Python API. Every module below this one is private.
+"""
 
 import os
+from typing import TYPE_CHECKING
 
 # CrewAI and Chroma read these as they load, so they are set before anything can import them.
 os.environ.setdefault("CREWAI_DISABLE_TELEMETRY", "true")
@@ -8,3 +12,53 @@ os.environ.setdefault("CREWAI_TRACING_ENABLED", "false")
 os.environ.setdefault("CREWAI_DISABLE_VERSION_CHECK", "true")
 os.environ.setdefault("ANONYMIZED_TELEMETRY", "False")
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+
+__all__ = [
+    "AskResult",
+    "CheckResult",
+    "Claim",
+    "Figure",
+    "FinanceCrewError",
+    "Gap",
+    "Match",
+    "MetricsResult",
+    "Passage",
+    "ScreenResult",
+    "Source",
+    "UnknownCompany",
+    "Usage",
+    "UsageError",
+    "ask",
+    "check",
+    "metrics",
+    "screen",
+]
+
+if TYPE_CHECKING:
+    from finance_crew._api import ask, check, metrics, screen
+    from finance_crew._api.results import (
+        AskResult,
+        CheckResult,
+        Claim,
+        Figure,
+        Gap,
+        Match,
+        MetricsResult,
+        Passage,
+        ScreenResult,
+        Source,
+        Usage,
+    )
+    from finance_crew.errors import FinanceCrewError, UnknownCompany, UsageError
+else:
+
+    def __getattr__(name: str) -> object:
+        """The API loads on first use, since every command passes through this module."""
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from finance_crew import _api, errors
+
+        return (vars(errors) | vars(_api.results) | vars(_api))[name]
+
+    def __dir__() -> list[str]:
+        return __all__

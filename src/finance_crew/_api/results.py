@@ -1,0 +1,161 @@
+"""What the API returns. Each type is read from a command's JSON, so the two cannot differ."""
+
+from copy import deepcopy
+from dataclasses import dataclass, field
+from datetime import date
+from decimal import Decimal
+from typing import Any, Literal, TypeVar
+
+import msgspec
+
+Status = Literal["complete", "partial", "failed"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Source:
+    """Where a number was read. `tag` is the XBRL tag or the API field."""
+
+    name: str
+    url: str
+    filed: date | None
+    form: str | None = None
+    tag: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Figure:
+    """One number, in whole units. Percentages are fractions."""
+
+    id: str
+    company: str
+    metric: str
+    period: str
+    period_end: date
+    value: Decimal
+    unit: str
+    source: Source
+    formula: str | None = None
+    inputs: tuple["Figure", ...] = ()
+    segment: str | None = None
+    by: Literal["product", "geography"] | None = None
+    notes: tuple[str, ...] = ()
+    #: The SEC's figure, where FMP's differs.
+    disputed_by: "Figure | None" = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Gap:
+    """What could not be had, and why."""
+
+    company: str | None
+    metric: str | None
+    period: str | None
+    reason: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Passage:
+    """Words quoted from a page, a filing or one of your documents."""
+
+    id: str
+    text: str
+    title: str
+    url: str
+    publisher: str
+    published: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Usage:
+    """What a run spent. `cost_usd` is None where the model's price is unknown."""
+
+    model_calls: int
+    tokens: int
+    cost_usd: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Match:
+    """A company that meets a screen's condition."""
+
+    company: str
+    cik: int | None
+    name: str
+    figures: tuple[Figure, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Claim:
+    """A verdict on the words `stated` in the sentence `text`. `figure` is the right one."""
+
+    text: str
+    stated: str
+    line: int
+    verdict: Literal["supported", "contradicted", "unverifiable"]
+    reason: str
+    figure: Figure | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Result:
+    _json: dict[str, Any] = field(repr=False, compare=False)
+
+    def to_json(self) -> dict[str, Any]:
+        """What the command prints with `--json`, ready for `json.dumps`."""
+        return deepcopy(self._json)
+
+
+@dataclass(frozen=True, kw_only=True)
+class AskResult(_Result):
+    """What `ask` returns. `report` is the Markdown, and `run` is the stored run's id."""
+
+    run: str
+    status: Status
+    report: str
+    figures: tuple[Figure, ...]
+    passages: tuple[Passage, ...]
+    gaps: tuple[Gap, ...]
+    usage: Usage
+
+
+@dataclass(frozen=True, kw_only=True)
+class MetricsResult(_Result):
+    """What `metrics` returns."""
+
+    status: Status
+    figures: tuple[Figure, ...]
+    gaps: tuple[Gap, ...]
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScreenResult(_Result):
+    """What `screen` returns. `matched` also counts the matches that `limit` left out."""
+
+    status: Status
+    matches: tuple[Match, ...]
+    matched: int
+    screened: int
+    unjudged: int
+    #: How many candidates the budget of FMP calls left for the next run.
+    remaining: int
+    #: Tickers, compared with the last complete run of the same screen.
+    entered: tuple[str, ...]
+    left: tuple[str, ...]
+    gaps: tuple[Gap, ...]
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class CheckResult(_Result):
+    """What `check` returns: every claim, in the text's order."""
+
+    claims: tuple[Claim, ...]
+    notes: tuple[str, ...]
+
+
+Result = TypeVar("Result", bound=_Result)
+
+
+def from_json(kind: type[Result], document: dict[str, Any]) -> Result:
+    return msgspec.convert(document | {"_json": document}, kind)
