@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schemas/agents.schema.json
 # The crew. Edit freely: docs/configuration.md lists every key and tool.
 # `manager` and `summarizer` must stay. Add or remove any other agent, with its tasks.
 

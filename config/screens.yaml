@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schemas/screens.schema.json
 # Run one with `finance-crew screen NAME`. docs/screens.md explains every key.
 # A screen with a schedule runs from cron after `finance-crew schedule install`.
 

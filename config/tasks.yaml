@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schemas/tasks.schema.json
 # The manager plans first and the summarizer writes last. Every other task runs only if the
 # manager chooses it by its description. {question} and {today} are filled in.
 

@@ -21,30 +21,37 @@ _PLACEHOLDER = re.compile(r"\{+\s*(?![EP]\d+\b)([A-Za-z_][\w-]*)\s*\}+")
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Names = Annotated[
     list[str],
-    BeforeValidator(lambda v: re.findall(r"[^\s,]+", v) if isinstance(v, str) else v),
+    BeforeValidator(
+        lambda v: re.findall(r"[^\s,]+", v) if isinstance(v, str) else v,
+        json_schema_input_type=list[str] | str,
+    ),
 ]
 
 
 class AgentSpec(BaseModel):
-    role: Text
-    goal: Text
-    backstory: Text
-    llm: Text | None = None
-    temperature: float | None = Field(None, ge=0, le=2)
-    max_tokens: int | None = Field(None, ge=1)
-    tools: Names = []
-    max_iter: int = Field(4, ge=1, le=50)
+    """An agent. Those named `manager` and `summarizer` must exist."""
+
+    role: Text = Field(description="Its job title, with which its prompt starts.")
+    goal: Text = Field(description="What it works toward.")
+    backstory: Text = Field(description="Who it is and how it works.")
+    llm: Text | None = Field(None, description="Its own model, in place of MODEL.")
+    temperature: float | None = Field(None, ge=0, le=2, description="Passed to the model if set.")
+    max_tokens: int | None = Field(None, ge=1, description="The longest reply, in tokens.")
+    tools: Names = Field([], description="What it may call. The manager takes none.")
+    max_iter: int = Field(4, ge=1, le=50, description="How many rounds of tool calls it gets.")
 
 
 class TaskSpec(BaseModel):
-    description: Text
-    expected_output: Text
-    agent: Text = MANAGER
-    context: Names = []
-    async_execution: bool = False
-    human_input: bool = False
-    guardrail: Text | None = None
-    guardrail_max_retries: int = Field(2, ge=0, le=10)
+    """A task. A specialist's runs only if the manager chooses it by its description."""
+
+    description: Text = Field(description="What to do. {question} and {today} are filled in.")
+    expected_output: Text = Field(description="What the reply should look like.")
+    agent: Text = Field(MANAGER, description="Who does it: a name in agents.yaml.")
+    context: Names = Field([], description="Tasks that finish first, and whose words it sees.")
+    async_execution: bool = Field(False, description="Whether it runs beside other specialists.")
+    human_input: bool = Field(False, description="Whether it pauses for review.")
+    guardrail: Text | None = Field(None, description="Sends a draft back with its faults.")
+    guardrail_max_retries: int = Field(2, ge=0, le=10, description="How often it is sent back.")
 
 
 @dataclass(frozen=True)

@@ -25,22 +25,24 @@ def _as_texts(value: object) -> list[object]:
     return values
 
 
-Texts = Annotated[list[str], BeforeValidator(_as_texts)]
+Texts = Annotated[list[str], BeforeValidator(_as_texts, json_schema_input_type=list[str] | str)]
 
 
-class _Entry(BaseModel):
-    where: Texts = Field(min_length=1)
-    description: str | None = None
-    sector: Texts = []
-    industry: Texts = []
-    exchange: Texts = []
-    watchlist: Texts = Field([], min_length=1)
-    columns: Texts = []
-    sort: str | None = None
-    limit: int | None = Field(None, ge=1)
-    max_calls: int = Field(MAX_CALLS, ge=1)
-    schedule: str | None = None
-    research: int = Field(0, ge=0)
+class ScreenSpec(BaseModel):
+    """A screen. Within a filter any entry will do, and a company must pass every filter."""
+
+    where: Texts = Field(min_length=1, description="Conditions that all hold: net_margin > 20%.")
+    description: str | None = Field(None, description="What `screen --list` shows.")
+    sector: Texts = Field([], description="Such as consumer, tech or healthcare.")
+    industry: Texts = Field([], description="Words of its name, or a SIC code in quotes.")
+    exchange: Texts = Field([], description="Such as NYSE or NASDAQ.")
+    watchlist: Texts = Field([], min_length=1, description="Only these companies, or portfolio.")
+    columns: Texts = Field([], description="More metrics or formulas to show.")
+    sort: str | None = Field(None, description="A metric, highest first unless asc follows.")
+    limit: int | None = Field(None, ge=1, description="How many matches to show.")
+    max_calls: int = Field(MAX_CALLS, ge=1, description="The most FMP calls in one run.")
+    schedule: str | None = Field(None, description="Five cron fields in quotes, or @daily.")
+    research: int = Field(0, ge=0, description="How many new entrants the crew writes up.")
 
 
 def load_screens(config: Path) -> dict[str, Screen]:
@@ -49,7 +51,7 @@ def load_screens(config: Path) -> dict[str, Screen]:
     if config.is_dir() and not path.exists():
         path = packaged_folder("config") / path.name
     file = YamlFile(path)
-    return {name: _screen(file, name, entry) for name, entry in file.entries(_Entry).items()}
+    return {name: _screen(file, name, entry) for name, entry in file.entries(ScreenSpec).items()}
 
 
 def load_screen(config: Path, name: str) -> Screen:
@@ -59,7 +61,7 @@ def load_screen(config: Path, name: str) -> Screen:
     return screens[name]
 
 
-def _screen(file: YamlFile, name: str, entry: _Entry) -> Screen:
+def _screen(file: YamlFile, name: str, entry: ScreenSpec) -> Screen:
     if not NAME.fullmatch(name):
         raise file.error([name], "name a screen with at most 64 letters, digits and hyphens.")
     fields: dict[str, Any] = {}
