@@ -42,9 +42,9 @@ class Settings:
     fmp_calls_per_minute: int = 300
 
     @classmethod
-    def load(cls, *, offline: bool = False) -> "Settings":
+    def load(cls, *, offline: bool = False, dotenv: bool = True) -> "Settings":
         """Read the settings. The environment wins over `./.env`."""
-        if Path(".env").is_file():
+        if dotenv and Path(".env").is_file():
             _load_dotenv()
         return cls(
             home=_path("FINANCE_CREW_HOME") or user_data_path("finance-crew"),

@@ -7,11 +7,13 @@ from finance_crew.cli import (
     data,
     documents,
     figures,
+    mcp,
     memory,
     portfolio,
     research,
     runs,
     screens,
+    setup,
 )
 from finance_crew.process import command
 
@@ -34,6 +36,9 @@ app.add_typer(runs.app, name="runs")
 app.add_typer(data.app, name="data")
 app.add_typer(memory.app, name="memory")
 app.add_typer(portfolio.app, name="portfolio")
+app.command()(setup.init)
+app.command()(setup.doctor)
+app.command()(mcp.mcp)
 
 
 def main() -> None:

@@ -1,0 +1,52 @@
+"""`init` and `doctor`: starting a project, and finding what is wrong with one."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from finance_crew.cli.options import Json, print_json
+
+
+def init(
+    folder: Annotated[Path, typer.Argument(help="It is made if need be.")] = Path(),
+    json: Json = False,
+) -> None:
+    """Write config/, knowledge/ and .env for you to edit. Nothing is overwritten."""
+    from finance_crew.project import Project
+
+    project = Project.create(folder)
+    if json:
+        print_json({"folder": str(folder), "written": project.written, "kept": project.kept})
+    else:
+        for verb, names in {"wrote": project.written, "kept ": project.kept}.items():
+            for name in names:
+                typer.echo(f"{verb} {folder / name}")
+        there = "" if folder == Path() else f" in {folder}"
+        typer.echo(f"\nNext, fill in {folder / '.env'} and run `finance-crew doctor`{there}.")
+    for warning in project.warnings():
+        typer.echo(f"warning: {warning}", err=True)
+
+
+def doctor(
+    model: Annotated[str | None, typer.Option(help="Try this model in place of yours.")] = None,
+    json: Json = False,
+    offline: Annotated[
+        bool, typer.Option("--offline", help="Ask no service and no model.")
+    ] = False,
+) -> None:
+    """Check the settings, the model, the data services and the stores, and say what to fix."""
+    from finance_crew.doctor import examine
+    from finance_crew.doctor.checks import summary
+
+    checks = []
+    for check in examine(model, offline):
+        checks.append(check)
+        if not json:
+            typer.echo(check)
+    code = max(check.exit_code for check in checks)
+    if json:
+        print_json({"ok": not code, "checks": [check.to_json() for check in checks]})
+    else:
+        typer.echo(f"\n{summary(checks)}")
+    raise typer.Exit(code)
