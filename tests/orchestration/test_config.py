@@ -71,7 +71,7 @@ def test_aliases_that_multiply_are_refused(edit, cli):
 
 
 def test_a_file_saved_on_windows_is_read(edit, demo_home, cli):
-    for file in Path("config").iterdir():
+    for file in Path("config").glob("*.yaml"):
         file.write_text(file.read_text(), encoding="utf-8-sig", newline="\r\n")
     assert cli("ask", "What is Fizzwick's revenue?").code == 0
 
