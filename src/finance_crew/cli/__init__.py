@@ -1,5 +1,8 @@
 """The `finance-crew` command. Each command imports what it needs when it runs."""
 
+import sys
+from copy import copy
+
 import typer
 
 from finance_crew.cli import (
@@ -43,4 +46,15 @@ app.command()(mcp.mcp)
 
 def main() -> None:
     with command():
-        app()
+        _narrowed(sys.argv[1:2])()
+
+
+def _narrowed(asked: list[str]) -> typer.Typer:
+    """Typer builds every command's parser at each start, so a quick one would pay for them all."""
+    own = [c for c in app.registered_commands if c.callback and c.callback.__name__ in asked]
+    if not own:
+        return app
+    narrowed = copy(app)
+    narrowed.registered_commands, narrowed.registered_groups = own, []
+    narrowed.callback()(lambda: None)  # Without one, a lone command would lose its name.
+    return narrowed
