@@ -1,6 +1,7 @@
 """The protocol, over standard input and output."""
 
 import gc
+import signal
 from importlib.metadata import version
 from typing import Any, TextIO
 
@@ -27,6 +28,8 @@ MAX_ERROR = 1000
 def serve(toolbox: Toolbox, output: TextIO) -> None:
     """Answer one client until it closes standard input."""
     gc.freeze()  # So that collecting after each call passes over what was imported.
+    # The SDK reads on a thread that cannot be cancelled, so Ctrl-C would wait for a line.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     anyio.run(_serve, toolbox, output)
 
 
