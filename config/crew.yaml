@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schemas/crew.schema.json
 # routed:     the manager writes a plan, and the specialists it chose work in parallel.
 # delegated:  the manager hands out work as it sees fit, with CrewAI's delegation tools.
 # sequential: there is no manager, and every specialist works in turn.

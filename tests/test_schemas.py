@@ -18,6 +18,12 @@ def validator(name):
     return Draft7Validator(schema)
 
 
+def test_a_file_that_is_one_entry_is_judged_whole():
+    assert validator("crew").is_valid({"orchestration": "sequential", "max_cost": 0.5})
+    assert not validator("crew").is_valid({"orchestration": "random"})
+    assert not validator("crew").is_valid({"max_cots": 1})
+
+
 def test_the_shipped_schemas_are_current():
     shipped = {path.name: path.read_text() for path in (CONFIG / "schemas").iterdir()}
     assert shipped == schemas.generate(), "Run `python -m finance_crew.schemas`."

@@ -12,6 +12,7 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import CoreSchema, core_schema
 
 from finance_crew.orchestration.config import GUARDRAILS, AgentSpec, TaskSpec
+from finance_crew.orchestration.options import CrewOptions
 from finance_crew.screens.config import ScreenSpec
 from finance_crew.settings import packaged_folder
 from finance_crew.tools import TOOLS
@@ -20,6 +21,7 @@ from finance_crew.tools import TOOLS
 FILES: dict[str, Any] = {
     "agents": dict[str, AgentSpec],
     "tasks": dict[str, TaskSpec],
+    "crew": CrewOptions,
     "screens": dict[str, ScreenSpec],
 }
 #: Keys whose values the loader checks against a list, so that it can suggest the nearest.

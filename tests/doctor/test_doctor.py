@@ -79,12 +79,14 @@ def test_every_failure_shows_at_once(doctor, model, fmp, sec, home):
     os.environ["FINANCE_CREW_KNOWLEDGE"] = "nowhere"
     edit_config("agents.yaml", "  role:", "  rol:")
     edit_config("tasks.yaml", "  agent:", "  agnt:")
+    edit_config("crew.yaml", "n: routed", "n: random")
     edit_config("screens.yaml", "revenue_growth >", "revenu_growth >")
     home.mkdir()
     (home / "runs.db").write_text("not a database, " * 99)
     code, said = doctor()
     assert (code, said["settings"].count("failed"), len(fmp.requests)) == (2, 2, 1)
     assert re.search(r'agents.yaml:\d+: .*"role"\?\n.*tasks.yaml:\d+: .*"agent"\?', said["crew"])
+    assert "crew.yaml:" in said["options"]
     assert "screens.yaml:" in said["screens"]
     assert "unset FINANCE_CREW_KNOWLEDGE" in said["knowledge"]
     assert "rejected the key" in said["model"]

@@ -101,9 +101,10 @@ def test_passages_come_with_their_documents(tmp_path):
     ("tool", "arguments", "message"),
     [
         ("qoute", {}, 'unknown tool "qoute". Did you mean "quote"?'),
-        ("metrics", {"companies": ["AAPL"]}, "metrics: Field required."),
-        ("segments", {"companies": ["AAPL"], "by": "colour"}, "by: Input should be 'product'"),
+        ("metrics", {"companies": ["AAPL"]}, '"metrics" is wrong: Field required.'),
+        ("segments", {"companies": ["AAPL"], "by": "colour"}, "should be 'product' or"),
         ("metrics", {"companies": ["AAPL"], "metrics": ["revnue"]}, 'Did you mean "revenue"?'),
+        ("check", {"file": "a.md"}, 'one argument, "text"'),
         ("check", {"text": ""}, "The text is empty."),
     ],
 )

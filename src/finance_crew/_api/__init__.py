@@ -26,13 +26,13 @@ def ask(
     `model` is any CrewAI model or "builtin". Questions with the same `thread` follow on from
     each other.
     """
-    from finance_crew._api.turns import in_turn
+    from finance_crew._api.event_loop import outside_event_loop
     from finance_crew.research import research
 
     arguments.require(str, question=question)
     arguments.require(str | None, model=model, thread=thread)
     settings, day = Settings.load(offline=offline), arguments.day(as_of)
-    run = in_turn(
+    run = outside_event_loop(
         lambda: research(question, settings, model=model, as_of=day, review=False, thread=thread)
     )
     return from_json(AskResult, run.to_json())

@@ -16,6 +16,7 @@ def examine(model: str | None, offline: bool) -> Iterator[Check]:
     from finance_crew.doctor import team  # CrewAI takes seconds to import.
 
     yield from guarded("crew", team.check_crew, settings)
+    yield from guarded("options", team.check_options, settings)
     yield from guarded("screens", team.check_screens, settings)
     yield from guarded("knowledge", stores.check_knowledge, settings)
     # With its address set aside, a service's key would go to the default one.

@@ -12,7 +12,7 @@ from finance_crew.documents import index
 from finance_crew.errors import FinanceCrewError, SourceFailure, UsageError
 from finance_crew.market import directory, portfolio, sync, table
 from finance_crew.memory import store
-from finance_crew.runs import run
+from finance_crew.runs import recording
 from finance_crew.screens import history, live
 from finance_crew.settings import Settings
 from finance_crew.sources import cache
@@ -27,7 +27,7 @@ STORES: dict[str, tuple[Sequence[str], str]] = {
     "memory.db": (store.MIGRATIONS, YOURS),
     "portfolio.db": (portfolio.MIGRATIONS, YOURS),
     "responses.db": (cache.MIGRATIONS, FETCHED),
-    "runs.db": (run.MIGRATIONS, YOURS),
+    "runs.db": (recording.MIGRATIONS, YOURS),
     "screens.db": (history.MIGRATIONS, YOURS),
     "sync.db": (sync.MIGRATIONS, REBUILT),
     "text.db": (index.MIGRATIONS, REBUILT),

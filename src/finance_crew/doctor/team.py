@@ -6,6 +6,7 @@ from finance_crew.doctor.checks import Remark
 from finance_crew.errors import FinanceCrewError, UsageError
 from finance_crew.orchestration.config import AgentSpec, CrewConfig, TaskSpec
 from finance_crew.orchestration.models import connect, model_name
+from finance_crew.orchestration.options import CrewOptions
 from finance_crew.orchestration.probe import calls_tools
 from finance_crew.screens.config import load_screens
 from finance_crew.settings import BUILTIN, Settings
@@ -25,6 +26,11 @@ def check_crew(settings: Settings) -> Iterator[Remark]:
             YamlFile(settings.config / "tasks.yaml").entries(TaskSpec)
     else:
         yield "ok", f"{len(crew.agents)} agents and {len(crew.tasks)} tasks in {settings.config}."
+
+
+def check_options(settings: Settings) -> Iterator[Remark]:
+    options = CrewOptions.load(settings.config)
+    yield "ok", f"The orchestration is {options.orchestration}."
 
 
 def check_screens(settings: Settings) -> Iterator[Remark]:

@@ -8,7 +8,7 @@ from finance_crew.evidence.factcheck import FactCheck
 from finance_crew.evidence.ledger import Ledger, Note, Passage
 from finance_crew.finance.figures import Figure, Gap, status_of
 from finance_crew.market.directory import Company
-from finance_crew.settings import redact
+from finance_crew.settings import scrubbed
 from finance_crew.tools.workspace import Finding
 
 #: About 15,000 tokens.
@@ -54,7 +54,7 @@ def of_check(checked: FactCheck, ledger: Ledger) -> Answer:
 
 def _fitted(answer: Answer, totals: dict[str, int]) -> Answer:
     """First the inputs of computed figures go, then the end of whichever list is longest."""
-    answer = {key: _redacted(value) for key, value in answer.items()}
+    answer = dict(scrubbed(answer))
     lists = {key: items for key, items in answer.items() if isinstance(items, list)}
     totals = {key: len(items) for key, items in lists.items()} | totals
     cuts = []
@@ -77,11 +77,3 @@ def _fitted(answer: Answer, totals: dict[str, int]) -> Answer:
 
 def _size(value: object) -> int:
     return len(json.dumps(value))
-
-
-def _redacted(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _redacted(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_redacted(item) for item in value]
-    return redact(value) if isinstance(value, str) else value

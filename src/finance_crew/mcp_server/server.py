@@ -13,7 +13,7 @@ from mcp.types import CallToolResult, TextContent, Tool, ToolAnnotations
 from finance_crew.errors import FinanceCrewError
 from finance_crew.mcp_server.toolbox import Toolbox
 from finance_crew.mcp_server.wording import as_text
-from finance_crew.settings import redact
+from finance_crew.settings import scrubbed
 
 INSTRUCTIONS = (
     "Company figures, screens and filings, each with its source. A company is a name, a ticker or "
@@ -78,5 +78,5 @@ def _call(toolbox: Toolbox, name: str, arguments: dict[str, Any]) -> CallToolRes
 
 
 def _error(message: str) -> CallToolResult:
-    text = redact(message)[:MAX_ERROR]
+    text = scrubbed(message)[:MAX_ERROR]
     return CallToolResult(content=[TextContent(type="text", text=text)], isError=True)

@@ -6,7 +6,7 @@ from datetime import date
 from functools import partial
 from typing import Any
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
 from finance_crew.errors import Unavailable, UsageError, unknown
 from finance_crew.evidence.factcheck import FactCheck
@@ -19,6 +19,8 @@ from finance_crew.mcp_server.ledger import RecentLedger
 from finance_crew.settings import Settings
 from finance_crew.tools import TOOLS
 from finance_crew.tools.workspace import Workspace
+
+Arguments = Mapping[str, Any]
 
 CHECK = (
     "Fact-checks the figures in a text against the filings. Each claim is supported, contradicted "
@@ -34,7 +36,7 @@ class CheckArguments(BaseModel):
 class Offer:
     description: str
     arguments: type[BaseModel]
-    answer: Callable[..., Answer]
+    answer: Callable[[Arguments], Answer]
 
 
 class Toolbox:
@@ -50,36 +52,27 @@ class Toolbox:
             for name, tool in ((name, make(workspace=workspace)) for name, make in TOOLS.items())
         } | {"check": Offer(CHECK, CheckArguments, self._check)}
 
-    def call(self, name: str, arguments: Mapping[str, Any]) -> Answer:
+    def call(self, name: str, arguments: Arguments) -> Answer:
         if not (offer := self.offers.get(name)):
             raise UsageError(unknown("tool", name, self.offers))
-        return offer.answer(**_validated(offer.arguments, arguments))
+        return offer.answer(arguments)
 
     def _workspace(self) -> Workspace:
         workspace = Workspace(self._settings, Market(self._settings, self._as_of))
         workspace.ledger = self._ledger
         return workspace
 
-    def _find(self, name: str, /, **arguments: Any) -> Answer:
+    def _find(self, name: str, arguments: Arguments) -> Answer:
         workspace = self._workspace()
+        tool = TOOLS[name](workspace=workspace)
         try:
-            findings = list(TOOLS[name](workspace=workspace).find(**arguments))
+            findings = list(tool.find(**tool.read(arguments)))
         except Unavailable as error:
             findings = [Gap.of(error, metric=name)]
         findings += [*workspace.market.failures(), *map(Note, workspace.market.notices())]
         return answers.of_findings(findings, self._ledger)
 
-    def _check(self, text: str) -> Answer:
+    def _check(self, arguments: Arguments) -> Answer:
+        if len(arguments) != 1 or not isinstance(text := arguments.get("text"), str):
+            raise UsageError('check takes one argument, "text", which is a string.')
         return answers.of_check(FactCheck.of(text, self._workspace().market), self._ledger)
-
-
-def _validated(schema: type[BaseModel], arguments: Mapping[str, Any]) -> dict[str, Any]:
-    # Pydantic would pass over `periods`, and the answer would be for the wrong year.
-    for key in arguments:
-        if key not in schema.model_fields:
-            raise UsageError(unknown("argument", key, schema.model_fields))
-    try:
-        return dict(schema.model_validate(arguments))
-    except ValidationError as invalid:
-        problems = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}." for e in invalid.errors())
-        raise UsageError(" ".join(problems)) from None
