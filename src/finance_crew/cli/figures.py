@@ -1,11 +1,12 @@
 """`metrics` and `segments`: figures with no model."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, NoReturn
 
 import typer
 from typer.core import TyperCommand
 
-from finance_crew.cli.options import AsOf, Json, Offline, print_json, read_date
+from finance_crew.cli.options import AsOf, Json, Offline, Out, print_json, read_date
 from finance_crew.errors import UsageError
 
 if TYPE_CHECKING:
@@ -39,6 +40,7 @@ def metrics(
     years: Annotated[int | None, typer.Option(help="How many years, up to the period.")] = None,
     as_of: AsOf = None,
     list_metrics: Annotated[bool, typer.Option("--list", help="List the metrics.")] = False,
+    out: Out = None,
     json: Json = False,
     offline: Offline = False,
 ) -> None:
@@ -54,7 +56,8 @@ def metrics(
         companies = [metric.pop()]  # As in `-m revenue AAPL`.
     if not companies or not metric:
         raise UsageError("Name a company and a metric: finance-crew metrics AAPL -m revenue")
-    _finish(look_up_metrics(_market(offline, as_of), companies, metric, period, years), json)
+    market = _market(offline, as_of)
+    _finish(look_up_metrics(market, companies, metric, period, years), market, json, out)
 
 
 def segments(
@@ -62,13 +65,15 @@ def segments(
     by: Annotated[Literal["product", "geography"], typer.Option(case_sensitive=False)] = "product",
     period: PeriodOption = None,
     as_of: AsOf = None,
+    out: Out = None,
     json: Json = False,
     offline: Offline = False,
 ) -> None:
     """Show a company's revenue by product or by region."""
     from finance_crew.market.lookup import look_up_segments
 
-    _finish(look_up_segments(_market(offline, as_of), company, by, period), json)
+    market = _market(offline, as_of)
+    _finish(look_up_segments(market, company, by, period), market, json, out)
 
 
 def _market(offline: bool, as_of: str | None) -> "Market":
@@ -79,7 +84,7 @@ def _market(offline: bool, as_of: str | None) -> "Market":
     return Market(Settings.load(offline=offline), day)
 
 
-def _finish(found: "Lookup", json: bool) -> NoReturn:
+def _finish(found: "Lookup", market: "Market", json: bool, out: Path | None) -> NoReturn:
     from finance_crew.finance.figures import EXIT_CODES
     from finance_crew.reports.plain import render
 
@@ -89,4 +94,10 @@ def _finish(found: "Lookup", json: bool) -> NoReturn:
             typer.echo(note, err=True)
     else:
         print(render(found.figures, found.gaps, found.companies, found.notes))
+    if out:
+        from finance_crew.reports.export import save_figures
+
+        parts = found.figures, found.gaps, found.companies, found.notes
+        save_figures(out, *parts, found.to_json(), as_of=market.as_of)
+        typer.echo(f"Saved {out}", err=True)
     raise typer.Exit(EXIT_CODES[found.status])

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from finance_crew.cli.data import showing_progress
-from finance_crew.cli.options import AsOf, Json, Offline, print_json, read_date
+from finance_crew.cli.options import AsOf, Json, Offline, Out, print_json, read_date
 from finance_crew.errors import UsageError
 
 if TYPE_CHECKING:
@@ -49,6 +49,7 @@ def screen(
     scheduled: Annotated[bool, typer.Option("--scheduled", help="Run as cron does.")] = False,
     history: Annotated[bool, typer.Option("--history", help="List its earlier runs.")] = False,
     list_screens: Annotated[bool, typer.Option("--list", help="List the screens.")] = False,
+    out: Out = None,
     csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
     json: Json = False,
     offline: Offline = False,
@@ -63,6 +64,8 @@ def screen(
 
     if csv and json:
         raise UsageError("Choose one of --csv and --json.")
+    if out and (list_screens or history):
+        raise UsageError("--out saves a screen's result. Leave out --list and --history.")
     given: dict[str, object] = {"where": where, "sector": sector, "industry": industry}
     given |= {"exchange": exchange, "watchlist": watchlist, "columns": columns, "sort": sort}
     given |= {"limit": limit, "max_calls": max_calls, "research": research}
@@ -86,6 +89,11 @@ def screen(
         typer.echo(outcome.to_json())
     elif csv or not scheduled:
         _print(outcome, csv, gaps)
+    if out:
+        from finance_crew.reports.export import save_screen
+
+        save_screen(out, outcome, as_of=day)
+        typer.echo(f"Saved {out}", err=True)
     raise typer.Exit(EXIT_CODES[outcome.status])
 
 
