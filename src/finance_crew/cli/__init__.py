@@ -1,5 +1,8 @@
 """The `finance-crew` command. Each command imports what it needs when it runs."""
 
+import sys
+from copy import copy
+
 import typer
 
 from finance_crew.cli import (
@@ -7,11 +10,13 @@ from finance_crew.cli import (
     data,
     documents,
     figures,
+    mcp,
     memory,
     portfolio,
     research,
     runs,
     screens,
+    setup,
 )
 from finance_crew.process import command
 
@@ -34,8 +39,22 @@ app.add_typer(runs.app, name="runs")
 app.add_typer(data.app, name="data")
 app.add_typer(memory.app, name="memory")
 app.add_typer(portfolio.app, name="portfolio")
+app.command()(setup.init)
+app.command()(setup.doctor)
+app.command()(mcp.mcp)
 
 
 def main() -> None:
     with command():
-        app()
+        _narrowed(sys.argv[1:2])()
+
+
+def _narrowed(asked: list[str]) -> typer.Typer:
+    """Typer builds every command's parser at each start, so a quick one would pay for them all."""
+    own = [c for c in app.registered_commands if c.callback and c.callback.__name__ in asked]
+    if not own:
+        return app
+    narrowed = copy(app)
+    narrowed.registered_commands, narrowed.registered_groups = own, []
+    narrowed.callback()(lambda: None)  # Without one, a lone command would lose its name.
+    return narrowed
