@@ -122,7 +122,9 @@ def demo_home(home):
 @pytest.fixture
 def typing(monkeypatch):
     """Puts a text on standard input."""
-    return lambda text: monkeypatch.setattr("sys.stdin", io.StringIO(text))
+    return lambda text: monkeypatch.setattr(
+        "sys.stdin", io.TextIOWrapper(io.BytesIO(text.encode()))
+    )
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from finance_crew.research import MAX_QUESTION
+from finance_crew.runs.question import MAX_QUESTION
 
 ROOT = Path(__file__).parents[2]
 REVENUE = "What is Fizzwick's revenue?"
@@ -115,11 +115,11 @@ def test_at_a_terminal_it_asks_for_the_question_and_pauses_at_each_task(demo_hom
     ours, theirs = pty.openpty()
     command = [Path(sys.executable).with_name("run_crew")]
     with subprocess.Popen(command, stdin=theirs, stderr=theirs, stdout=subprocess.PIPE) as process:
-        os.write(ours, f"{REVENUE}\n\n\n\n".encode())
+        os.write(ours, f"{REVENUE}\n\n\n\n\n".encode())
         report = process.communicate(timeout=120)[0]
     screen = b""
     while select.select([ours], [], [], 0)[0]:
         screen += os.read(ours, 4096)
     assert b"What would you like to know?" in screen
-    assert screen.count(b"Enter accepts") == 3
+    assert screen.count(b"Enter accepts") == 4
     assert b"$701 million" in report

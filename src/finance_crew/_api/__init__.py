@@ -18,22 +18,29 @@ def ask(
     *,
     model: str | None = None,
     thread: str | None = None,
+    max_calls: int | None = None,
+    max_tokens: int | None = None,
+    max_cost: float | None = None,
+    max_seconds: float | None = None,
     as_of: date | str | None = None,
     offline: bool = False,
 ) -> AskResult:
     """Have the crew research a question. It never pauses for review.
 
     `model` is any CrewAI model or "builtin". Questions with the same `thread` follow on from
-    each other.
+    each other. The limits win over those of crew.yaml, and `max_cost` is in dollars.
     """
-    from finance_crew._api.event_loop import outside_event_loop
     from finance_crew.research import research
+    from finance_crew.runs.budget import Budget
 
     arguments.require(str, question=question)
     arguments.require(str | None, model=model, thread=thread)
+    arguments.require(int | None, max_calls=max_calls, max_tokens=max_tokens)
+    arguments.require(int | float | None, max_cost=max_cost, max_seconds=max_seconds)
     settings, day = Settings.load(offline=offline), arguments.day(as_of)
-    run = outside_event_loop(
-        lambda: research(question, settings, model=model, as_of=day, review=False, thread=thread)
+    budget = Budget(max_calls, max_tokens, max_cost, max_seconds)
+    run = research(
+        question, settings, model=model, as_of=day, review=False, thread=thread, budget=budget
     )
     return from_json(AskResult, run.to_json())
 

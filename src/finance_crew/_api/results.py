@@ -72,6 +72,7 @@ class Usage:
     model_calls: int
     tokens: int
     cost_usd: float | None
+    seconds: float
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -116,6 +117,8 @@ class AskResult(_Result):
     passages: tuple[Passage, ...]
     gaps: tuple[Gap, ...]
     usage: Usage
+    #: Whether `finance-crew runs resume` has something left to do.
+    resumable: bool
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,6 +10,14 @@ from finance_crew.errors import UsageError
 from finance_crew.orchestration.config import AgentSpec
 from finance_crew.settings import BUILTIN, Settings, redact
 
+#: Our extras, by those of CrewAI that its errors name.
+EXTRAS = {
+    "anthropic": "anthropic",
+    "azure-ai-inference": "azure",
+    "bedrock": "bedrock",
+    "google-genai": "gemini",
+}
+
 
 def model_name(agent: AgentSpec, settings: Settings, override: str | None) -> str:
     """`--model` wins over the YAML, and the YAML over `MODEL`."""
@@ -31,7 +39,15 @@ def connect(name: str, settings: Settings, agent: AgentSpec | None = None) -> Ba
         options |= {"custom_openai": True, "base_url": base_url, "api_key": key or "none"}
     try:
         model: BaseLLM = LLM(model=name, **options)
-    except (ImportError, ValueError) as error:
+    except ImportError as error:
+        extra = next(
+            (ours for theirs, ours in EXTRAS.items() if f"[{theirs}]" in str(error)), "litellm"
+        )
+        raise UsageError(
+            f'The model "{name}" needs a client that is not installed. Check its name, or install '
+            f'Finance Crew with the extra "{extra}", as in: pip install ".[{extra}]"'
+        ) from None
+    except ValueError as error:
         detail = " ".join(redact(str(error)).split())
         raise UsageError(f'The model "{name}" cannot be used. {detail}') from None
     if model.provider == "openai" and not (key or base_url):
