@@ -40,7 +40,7 @@ def desk(sec_home):
     Path("newsletter.md").write_text("Apple's revenue was $391 billion in fiscal 2024.")
     Path("positions.csv").write_text("Symbol,Quantity\nAAPL,10\nNKE,5\n")
     Path("knowledge").mkdir()
-    Path("knowledge/10k.pdf").write_bytes(pdf(["Gross margin fell as inventory was marked down."]))
+    Path("knowledge/10k.pdf").write_bytes(pdf("Gross margin fell as inventory was marked down."))
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if any(examples(p))], ids=lambda p: p.name)
