@@ -22,7 +22,7 @@ from finance_crew.market.table import MarketTable
 from finance_crew.market.workers import in_batches
 from finance_crew.settings import Settings
 from finance_crew.sources import sec
-from finance_crew.sources.cache import Cache
+from finance_crew.sources.cache import Cache, compressed
 from finance_crew.sources.company_facts import CompanyFacts
 from finance_crew.sources.http import MEGABYTE
 
@@ -117,7 +117,7 @@ class Importer:
     def _facts(self, file: CompanyFacts, body: bytes, gzipped: bytes | None) -> str:
         cik = int(file.cik)
         if self._table:
-            self._table.add(file, gzipped or gzip.compress(body, compresslevel=1))
+            self._table.add(file, gzipped or compressed(body))
         else:
             Facts(file)  # Raises if the facts are unusable.
             self._cache.store(sec.facts_key(cik), body)

@@ -1,6 +1,5 @@
 """The market's own rules, arranged for passing over thousands of companies."""
 
-import time
 from datetime import date
 
 from finance_crew.errors import Unavailable
@@ -11,7 +10,7 @@ from finance_crew.market.market import Market
 from finance_crew.settings import Settings
 from finance_crew.sources.cache import Cache
 from finance_crew.sources.company_facts import CompanyFacts
-from finance_crew.sources.sec import Sec, facts_key
+from finance_crew.sources.sec import Sec
 
 
 class Sweep(Market):
@@ -27,22 +26,6 @@ class Sweep(Market):
         books = super().books(company)
         self._books.pop(company, None)
         return books
-
-
-class FactsCache(Cache):
-    """The response cache, for the whole market's facts at once."""
-
-    def store_facts(self, cik: int, gzipped: bytes) -> float:
-        """Store a response that is compressed already, and say when that was."""
-        sql = "REPLACE INTO responses VALUES (?, ?, ?)"
-        self._database.query(sql, facts_key(cik), now := time.time(), gzipped)
-        return now
-
-    def stored_times(self) -> dict[int, float]:
-        """When each company's facts were stored, by CIK."""
-        sql = "SELECT key, stored FROM responses WHERE key GLOB ?"
-        rows = self._database.query(sql, facts_key("*"))
-        return {int(key.rpartition("/")[2]): stored for key, stored in rows}
 
 
 def latest_end(books: Books, kind: Kind) -> date | None:

@@ -14,11 +14,12 @@ from filelock import FileLock, Timeout
 from finance_crew.database import Database
 from finance_crew.errors import FinanceCrewError, SourceFailure, UsageError
 from finance_crew.market.importing import File, ImportReport, import_files
-from finance_crew.market.sweep import FactsCache
 from finance_crew.market.table import MarketTable
 from finance_crew.settings import Settings
 from finance_crew.sources import bulk
 from finance_crew.sources.bulk import BulkFile
+from finance_crew.sources.cache import Cache
+from finance_crew.sources.sec import facts_stored
 
 MIGRATIONS = [
     """
@@ -58,7 +59,7 @@ class Sync:
         if not self.possible:
             raise UsageError('The SEC asks who you are. Set SEC_USER_AGENT="Name you@example.com".')
         with self._alone(), httpx.Client() as client, ExitStack() as open_archives:
-            if not FactsCache(self._settings.home).stored_times():  # The store was moved aside.
+            if not facts_stored(Cache(self._settings.home)):  # The store was moved aside.
                 self._database.query("DELETE FROM members")
                 self._database.query("DELETE FROM archives")
             remote = partial(BulkFile, self._settings, client)
@@ -79,7 +80,7 @@ class Sync:
 
     def distrust_since(self, moment: float) -> None:
         """Have the next sync fetch again the facts that an import has stored since then."""
-        stored = FactsCache(self._settings.home).stored_times()
+        stored = facts_stored(Cache(self._settings.home))
         sql = "UPDATE members SET checksum = -1 WHERE archive = 'companyfacts.zip' AND name = ?"
         with self._database.transaction():
             for cik in (cik for cik, when in stored.items() if when >= moment):

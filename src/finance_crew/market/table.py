@@ -22,10 +22,12 @@ from finance_crew.finance.figures import Figure, Gap, Result
 from finance_crew.finance.periods import Timeframe
 from finance_crew.market.books import Books
 from finance_crew.market.directory import Company, Directory
-from finance_crew.market.sweep import FactsCache, Sweep, latest_end
+from finance_crew.market.sweep import Sweep, latest_end
 from finance_crew.market.workers import in_batches
 from finance_crew.settings import Settings
+from finance_crew.sources.cache import Cache
 from finance_crew.sources.company_facts import CompanyFacts
+from finance_crew.sources.sec import facts_key, facts_stored
 
 MIGRATIONS = [
     """
@@ -87,7 +89,7 @@ class MarketTable:
         self._as_of = as_of
         self._view = str(as_of or "")
         self._database = Database(settings.home / "market.db", MIGRATIONS)
-        self._cache = FactsCache(settings.home)
+        self._cache = Cache(settings.home)
         self.directory = Directory(settings.home)
 
     def add(self, file: CompanyFacts, gzipped: bytes) -> None:
@@ -100,7 +102,7 @@ class MarketTable:
         for result in results.values():
             if isinstance(result, Gap) and result.kind == "failed":
                 raise SourceFailure(result.reason)
-        stamp = self._stamp(company, self._cache.store_facts(cik, gzipped))
+        stamp = self._stamp(company, self._cache.store_gzipped(facts_key(cik), gzipped))
         self._write(books, stamp, results)
 
     def rows(
@@ -151,7 +153,7 @@ class MarketTable:
         return f"{_rules(self.settings.sec_base_url)} {stored} {company.id} {company.sic}"
 
     def _stamps(self, companies: Sequence[Company]) -> dict[Company, str]:
-        stored = self._cache.stored_times()
+        stored = facts_stored(self._cache)
         return {
             company: self._stamp(company, stored.get(company.cik or 0)) for company in companies
         }

@@ -57,8 +57,19 @@ class Cache:
             return Stored(zlib.decompress(packed, wbits=31), date.fromtimestamp(stored))
 
     def store(self, key: str, body: bytes) -> None:
-        packed = gzip.compress(body, compresslevel=1)
-        self._database.query("REPLACE INTO responses VALUES (?, ?, ?)", key, time.time(), packed)
+        self.store_gzipped(key, compressed(body))
+
+    def store_gzipped(self, key: str, gzipped: bytes) -> float:
+        """Store a response that is compressed already, and say when that was."""
+        sql = "REPLACE INTO responses VALUES (?, ?, ?)"
+        self._database.query(sql, key, now := time.time(), gzipped)
+        return now
+
+    def stored_times(self, prefix: str) -> dict[str, float]:
+        """When each response under a prefix was stored, by the rest of its key."""
+        sql = "SELECT key, stored FROM responses WHERE key GLOB ?"
+        rows = self._database.query(sql, f"{prefix}*")
+        return {key.removeprefix(prefix): stored for key, stored in rows}
 
     def count(self, prefix: str) -> int:
         sql = "SELECT count(*) FROM responses WHERE key GLOB ?"
@@ -67,3 +78,7 @@ class Cache:
     def has(self, key: str, within: timedelta) -> bool:
         sql = "SELECT 1 FROM responses WHERE key = ? AND stored > ?"
         return bool(self._database.query(sql, key, time.time() - within.total_seconds()))
+
+
+def compressed(body: bytes) -> bytes:
+    return gzip.compress(body, compresslevel=1)

@@ -27,6 +27,11 @@ def facts_key(cik: int | str) -> str:
     return f"sec/facts/{cik}"
 
 
+def facts_stored(cache: Cache) -> dict[int, float]:
+    """When each company's facts were stored, by CIK."""
+    return {int(cik): stored for cik, stored in cache.stored_times(facts_key("")).items()}
+
+
 def submissions_key(cik: int) -> str:
     return f"sec/submissions/{cik}"
 
