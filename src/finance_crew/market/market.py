@@ -43,17 +43,19 @@ class Market:
     def books(self, company: Company) -> Books:
         with self._lock:
             if company not in self._books:
-                use_fmp = self.fmp and company.symbol and not self.as_of
-                statements = Statements(
-                    FmpStatements(company.id, self.fmp) if self.fmp and use_fmp else None,
-                    lambda: self._filed(company),
-                    self._fell_back,
-                )
-                today = self.as_of or date.today()
-                self._books[company] = Books(
-                    company, statements, self.quotes, lambda: self._is_financial(company), today
-                )
+                self._books[company] = self.open_books(company)
             return self._books[company]
+
+    def open_books(self, company: Company) -> Books:
+        """A company's books afresh, which the market does not keep."""
+        fmp = self.fmp if company.symbol and not self.as_of else None
+        statements = Statements(
+            FmpStatements(company.id, fmp) if fmp else None,
+            lambda: self._filed(company),
+            self._fell_back,
+        )
+        today = self.as_of or date.today()
+        return Books(company, statements, self.quotes, lambda: self._is_financial(company), today)
 
     def results(
         self, company: Company, metrics: Sequence[str], timeframe: Timeframe

@@ -23,9 +23,7 @@ class Sweep(Market):
         self.sec = _Sec(settings, self.cache, self.in_hand)
 
     def books(self, company: Company) -> Books:
-        books = super().books(company)
-        self._books.pop(company, None)
-        return books
+        return self.open_books(company)
 
 
 def latest_end(books: Books, kind: Kind) -> date | None:
