@@ -20,10 +20,7 @@ MAX_PEERS = 5
 
 def aligned(books: Sequence[Books], timeframe: Timeframe) -> list[Timeframe]:
     """For each company, the timeframe that ends nearest the latest date they have all reached."""
-    latest: list[date] = []
-    for one in books:
-        with suppress(Unavailable):
-            latest.append(one.statements.end(one.statements.latest(timeframe.kind)))
+    latest = [end for one in books if (end := one.statements.latest_end(timeframe.kind))]
     if timeframe.last or len(latest) < 2:
         return [timeframe] * len(books)
     # A company that stopped reporting must not drag the others back with it.

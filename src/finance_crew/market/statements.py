@@ -54,6 +54,13 @@ class Statements:
     def latest(self, kind: Kind) -> Period:
         return replace(max(self.ends(kind)), kind=kind)
 
+    def latest_end(self, kind: Kind) -> date | None:
+        """The last day of the latest year or quarter that the company has reported."""
+        try:
+            return self.end(self.latest(kind))
+        except Unavailable:
+            return None
+
     def end(self, period: Period) -> date:
         key = period if period.kind == "year" else period.last_quarter()
         if not (end := self.ends(period.kind).get(key)):

@@ -2,8 +2,6 @@
 
 from datetime import date
 
-from finance_crew.errors import Unavailable
-from finance_crew.finance.periods import Kind
 from finance_crew.market.books import Books
 from finance_crew.market.directory import Company
 from finance_crew.market.market import Market
@@ -24,14 +22,6 @@ class Sweep(Market):
 
     def books(self, company: Company) -> Books:
         return self.open_books(company)
-
-
-def latest_end(books: Books, kind: Kind) -> date | None:
-    """The last day of the latest year or quarter that a company has reported."""
-    try:
-        return books.statements.end(books.statements.latest(kind))
-    except Unavailable:
-        return None
 
 
 class _Sec(Sec):

@@ -22,7 +22,7 @@ from finance_crew.finance.figures import Figure, Gap, Result
 from finance_crew.finance.periods import Timeframe
 from finance_crew.market.books import Books
 from finance_crew.market.directory import Company, Directory
-from finance_crew.market.sweep import Sweep, latest_end
+from finance_crew.market.sweep import Sweep
 from finance_crew.market.workers import in_batches
 from finance_crew.settings import Settings
 from finance_crew.sources.cache import Cache
@@ -198,7 +198,7 @@ class MarketTable:
 
     def _write(self, books: Books, stamp: str, results: Mapping[str, Result]) -> Row:
         key, query = (self._view, books.company.cik), self._database.query
-        ends = latest_end(books, "year"), latest_end(books, "quarter")
+        ends = books.statements.latest_end("year"), books.statements.latest_end("quarter")
         cells = {term: Cell.of(result) for term, result in results.items()}
         figures = {term: result for term, result in results.items() if isinstance(result, Figure)}
         with self._database.transaction():

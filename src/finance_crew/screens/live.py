@@ -18,7 +18,7 @@ from finance_crew.market.directory import Company
 from finance_crew.market.exchanges import exchanges_of
 from finance_crew.market.portfolio import Portfolio
 from finance_crew.market.sectors import sector_of
-from finance_crew.market.sweep import Sweep, latest_end
+from finance_crew.market.sweep import Sweep
 from finance_crew.market.table import Cell
 from finance_crew.screens.candidates import Candidates
 from finance_crew.screens.condition import Unknown
@@ -183,9 +183,11 @@ class _Trial:
         company = self._books.company
         verdict = Verdict.of(company, screen, self._cell, self._rate)
         reads_statements = not {"price", "market_cap"}.issuperset(screen.where.terms)
-        year_end = latest_end(self._books, "year") if reads_statements else None
+        year_end = self._books.statements.latest_end("year") if reads_statements else None
         if overdue(year_end, self._today):  # Only then are the quarters worth a request.
-            if too_old := stale(year_end, latest_end(self._books, "quarter"), self._today):
+            if too_old := stale(
+                year_end, self._books.statements.latest_end("quarter"), self._today
+            ):
                 return Verdict.unknown(company, too_old)
             verdict.overdue = verdict.matches is not None
         if verdict.matches:
