@@ -8,25 +8,17 @@ from pathlib import Path
 from typing import Any
 
 import httpx
-from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_exponential
 
 from finance_crew.errors import SourceFailure
 from finance_crew.settings import Settings
-from finance_crew.sources import http, sec
-from finance_crew.sources.http import MEGABYTE, TransientFailure
+from finance_crew.sources import sec
+from finance_crew.sources.http import MEGABYTE, TransientFailure, retried
 
 FACTS = "Archives/edgar/daily-index/xbrl/companyfacts.zip"
 SUBMISSIONS = "Archives/edgar/daily-index/bulkdata/submissions.zip"
 TICKERS = "files/company_tickers_exchange.json"
 #: Most companies' files are smaller than this in the archive, so each takes one request.
 READ_AHEAD = 256 * 1024
-
-_retried = retry(
-    retry=retry_if_exception_type(TransientFailure),
-    stop=stop_after_attempt(http.ATTEMPTS),
-    wait=lambda state: wait_exponential(http.FIRST_PAUSE)(state),
-    reraise=True,
-)
 
 
 class BulkFile:
@@ -41,7 +33,7 @@ class BulkFile:
         self._contact = settings.sec_user_agent or "finance-crew"
         self._size: int | None = None
 
-    @_retried
+    @retried
     def look(self) -> None:
         """Learn its version, and whether parts of it can be had, for the price of one byte."""
         with self._get({"Range": "bytes=0-0"}) as response:
@@ -59,7 +51,7 @@ class BulkFile:
         self.download(scratch, progress)
         return self._archive(scratch)
 
-    @_retried
+    @retried
     def download(self, target: Path, progress: Callable[[str], None]) -> None:
         with self._get({}) as response, target.open("wb") as file:
             self.version = _version(response)
@@ -69,7 +61,7 @@ class BulkFile:
                 file.write(chunk)
                 progress(f"Downloading {self.name}: {file.tell() // MEGABYTE:,}{total} MB")
 
-    @_retried
+    @retried
     def _part(self, start: int, end: int) -> bytes:
         with self._get({"Range": f"bytes={start}-{end - 1}"}) as response:
             if response.status_code != 206 or _version(response) != self.version:

@@ -4,8 +4,8 @@ import threading
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cache
-from typing import TYPE_CHECKING, Any
+from functools import cache, wraps
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
 import msgspec
 
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 ATTEMPTS = 3
 FIRST_PAUSE = 0.3
 MEGABYTE = 2**20
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 class TransientFailure(SourceFailure):
@@ -48,6 +50,24 @@ class RateLimit:
             self._next = time.monotonic() + self._interval
 
 
+def retried(action: Callable[P, T]) -> Callable[P, T]:
+    """Try again after a `TransientFailure`, with a longer pause each time."""
+
+    @wraps(action)
+    def patiently(*args: P.args, **kwargs: P.kwargs) -> T:
+        # tenacity and httpx load on first use, so that commands served from the store are quick.
+        from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_exponential
+
+        return Retrying(
+            retry=retry_if_exception_type(TransientFailure),
+            stop=stop_after_attempt(ATTEMPTS),
+            wait=wait_exponential(FIRST_PAUSE),
+            reraise=True,
+        )(action, *args, **kwargs)
+
+    return patiently
+
+
 @dataclass(frozen=True)
 class Service:
     """One remote service. `name` starts each of its error messages."""
@@ -58,29 +78,19 @@ class Service:
     rate: RateLimit | None = None
     max_bytes: int = 100 * MEGABYTE
 
+    @retried
     def fetch(
         self, url: str, check: Callable[[Response], None] | None = None, **request: Any
     ) -> Response:
         """Make a request, again if it or `check` raises a `TransientFailure`."""
-        # httpx and tenacity load here so that commands served from the store start quickly.
-        from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_exponential
-
-        def attempt() -> Response:
-            response = self._send(url, **request)
-            if response.status >= 500:
-                raise TransientFailure(
-                    f"{self.name} had a server error (HTTP {response.status}). Try again later."
-                )
-            if check:
-                check(response)
-            return response
-
-        return Retrying(
-            retry=retry_if_exception_type(TransientFailure),
-            stop=stop_after_attempt(ATTEMPTS),
-            wait=wait_exponential(FIRST_PAUSE),
-            reraise=True,
-        )(attempt)
+        response = self._send(url, **request)
+        if response.status >= 500:
+            raise TransientFailure(
+                f"{self.name} had a server error (HTTP {response.status}). Try again later."
+            )
+        if check:
+            check(response)
+        return response
 
     def json(self, body: bytes) -> Any:
         try:
