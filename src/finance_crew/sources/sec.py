@@ -173,9 +173,7 @@ class Sec:
 
     def _kept(self, key: str, url: Callable[[], str], what: str) -> bytes:
         """A filed document never changes, so it is downloaded once."""
-        download = (lambda: self._download(url(), what)) if self.reachable else None
-        absent = f"{what.capitalize()} is not stored. {self.how_to_get}"
-        return self._cache.through(key, FOREVER, download, absent).body
+        return self._cached(key, FOREVER, lambda: self._download(url(), what), what)
 
     def _record(
         self, key: str, url: str, lifetime: timedelta, what: str, read: Callable[[Any], T]
@@ -198,10 +196,13 @@ class Sec:
             parse(body := self._download(url, what))  # What cannot be read is not stored.
             return body
 
+        return parse(self._cached(key, lifetime, download, what))
+
+    def _cached(
+        self, key: str, lifetime: timedelta, download: Callable[[], bytes], what: str
+    ) -> bytes:
         absent = f"{what.capitalize()} is not stored. {self.how_to_get}"
-        return parse(
-            self._cache.through(key, lifetime, download if self.reachable else None, absent).body
-        )
+        return self._cache.through(key, lifetime, download if self.reachable else None, absent).body
 
     def _download(self, url: str, what: str) -> bytes:
         # Asking again during a block extends it, and an outage would cost every call its retries.
