@@ -8,10 +8,10 @@ from dataclasses import replace
 from finance_crew.errors import NoData
 from finance_crew.evidence.claims import Name, Subject
 from finance_crew.evidence.ledger import Ledger
-from finance_crew.evidence.measures import ESTIMATES, measure_of, wording
+from finance_crew.evidence.measures import ESTIMATES, measure_of
 from finance_crew.evidence.reading.tokens import Lexicon
 from finance_crew.evidence.reading.vocabulary import PLACES
-from finance_crew.finance.catalogue import METRICS
+from finance_crew.finance.catalogue import METRICS, label
 from finance_crew.finance.figures import Figure
 from finance_crew.language.words import INITIALS, Mention, is_ordinary, is_plain
 from finance_crew.market.names import TRADE_NAMES, name_key, short_name
@@ -40,7 +40,7 @@ class Holdings:
         return Lexicon(
             self.find_companies,
             {figure.segment for figure in self._ids if figure.segment},
-            {wording(figure.metric): figure.metric for figure in unlisted},
+            {label(figure.metric): figure.metric for figure in unlisted},
             {id for id, figure in self._cited.items() if figure.unit == "percent"},
         )
 

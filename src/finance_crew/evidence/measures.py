@@ -37,7 +37,7 @@ class Measure:
 
     def __str__(self) -> str:
         span = f"{self.span}-year " if self.span and self.span > 1 else ""
-        return " ".join(filter(None, (span + wording(self.metric), self.function)))
+        return " ".join(filter(None, (span + label(self.metric), self.function)))
 
 
 @lru_cache(maxsize=4096)
@@ -54,15 +54,7 @@ def measure_of(metric: str) -> Measure:
 
 def is_calculation(figure: Figure) -> bool:
     """Whether it is a formula that has no name in words, such as the calculator makes."""
-    return not figure.metric.isidentifier() and wording(figure.metric) == figure.metric
-
-
-def wording(metric: str) -> str:
-    """A metric's label. The calculator's formulas have none."""
-    try:
-        return label(metric)
-    except UsageError:
-        return metric
+    return not figure.metric.isidentifier() and label(figure.metric) == figure.metric
 
 
 def _call(text: str) -> Call | None:
