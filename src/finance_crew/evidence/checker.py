@@ -14,9 +14,7 @@ from finance_crew.evidence.reading.statements import Statement, statements
 from finance_crew.evidence.reading.tokens import is_vouching
 from finance_crew.evidence.reading.topic import Topic
 from finance_crew.language.layout import pieces
-from finance_crew.language.numbers import find_numbers
-from finance_crew.language.times import find_times
-from finance_crew.language.words import blanked
+from finance_crew.language.times import numbers_besides_times
 
 _MALFORMED = re.compile(r"\{[^{}]*\}?|\[\^?\s*[EP]?\d+[\d.,EP ]*\]|\([EP]\d+[\d.,EP ]*\)|\bE\d+\b")
 _DRESSED = re.compile(
@@ -51,7 +49,7 @@ def vouching_citations(draft: str) -> set[int]:
     starts, previous = set(), 0
     for citation in citations:
         before = draft[max(previous, citation.start() - 80) : citation.start()].replace("*", "")
-        numbers = find_numbers(blanked(before, *find_times(before), fill="\0"))
+        numbers = numbers_besides_times(before)
         between = before[numbers[-1].end :] if numbers else "\n"
         if citation[1][0] == "E" and "\n" not in between and is_vouching(between):
             starts.add(citation.start())

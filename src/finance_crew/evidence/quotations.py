@@ -10,9 +10,8 @@ from finance_crew.evidence.ledger import CITATION, Ledger, Passage
 from finance_crew.evidence.reading.statements import statements
 from finance_crew.evidence.reading.tokens import Lexicon
 from finance_crew.language.layout import unstyled
-from finance_crew.language.numbers import Quantity, find_numbers
-from finance_crew.language.times import find_times
-from finance_crew.language.words import blanked
+from finance_crew.language.numbers import Quantity
+from finance_crew.language.times import numbers_besides_times
 from finance_crew.market.names import TRADE_NAMES, name_words
 
 #: Fewer words than this in quotation marks are a term, and no quotation.
@@ -85,8 +84,7 @@ class Pages:
 
 
 def numbers_in(text: str) -> list[Quantity]:
-    text = unstyled(text)
-    return [number.value for number in find_numbers(blanked(text, *find_times(text), fill="\0"))]
+    return [number.value for number in numbers_besides_times(unstyled(text))]
 
 
 def _claims_in(text: str) -> list[Claim]:

@@ -8,9 +8,9 @@ from datetime import date, timedelta
 
 from finance_crew.finance.figures import Figure
 from finance_crew.finance.periods import Kind, Period
-from finance_crew.language.numbers import SPELLED
+from finance_crew.language.numbers import SPELLED, Quantity, find_numbers
 from finance_crew.language.periods import find_periods
-from finance_crew.language.words import Mention, blanked
+from finance_crew.language.words import READ, Mention, blanked
 
 #: A 52-week year ends within these days of the month's end that people name for it.
 DAYS_OFF = 6
@@ -140,14 +140,19 @@ def find_times(text: str) -> list[Mention[When]]:
         for match in matches:
             with suppress(ValueError):
                 found.append(Mention(*match.span(), When(days=_days(match))))
-        text = blanked(text, *matches, fill="\0")
+        text = blanked(text, *matches, fill=READ)
     periods = find_periods(text)
     for named in periods:
         fiscal = bool(re.search("(?i)fy|fiscal", text[max(0, named.start - 7) : named.end]))
         found.append(Mention(named.start, named.end, When(named.value, fiscal=fiscal)))
-    text = blanked(text, *periods, fill="\0")
+    text = blanked(text, *periods, fill=READ)
     found += [Mention(*match.span(), _vague(match)) for match in _VAGUE.finditer(text)]
     return sorted(found, key=lambda mention: mention.start)
+
+
+def numbers_besides_times(text: str) -> list[Mention[Quantity]]:
+    """The numbers that are no part of a year, a day or a period."""
+    return find_numbers(blanked(text, *find_times(text), fill=READ))
 
 
 def is_comparison(words: str) -> bool:

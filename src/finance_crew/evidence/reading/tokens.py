@@ -18,7 +18,7 @@ from finance_crew.language.fractions import find_fractions
 from finance_crew.language.metrics import find_metrics
 from finance_crew.language.numbers import SPELLED, Quantity, find_numbers
 from finance_crew.language.times import When, find_times
-from finance_crew.language.words import INITIALS, Mention, is_ordinary
+from finance_crew.language.words import INITIALS, READ, Mention, is_ordinary
 
 _WORD = re.compile(r"(?:[A-Za-z]\.){2,}|\w+(?:['\u2019&-]\w+)*|[^\w\s]")
 _SPAN = re.compile(
@@ -111,7 +111,7 @@ def tokenize(text: str, lexicon: Lexicon, *, title: bool = False) -> list[Token]
     for match in _PER_SHARE.finditer(scan.rest()):
         scan.take(*match.span(), Token("", word="per share"))
     for match in _WORD.finditer(scan.rest()):
-        if match[0] != "\0":
+        if match[0] != READ:
             scan.take(*match.span(), Token("", word=match[0].lower().replace("\u2019", "'")))
     tokens = sorted(scan.tokens, key=lambda token: token.start)
     return _vouched(_with_strangers(text, [t for t in tokens if t.word != "{"], title))
@@ -136,10 +136,10 @@ class _Scan:
         self.take(number.start, number.end, Token("", quantity=number.value, percent=percent))
 
     def take(self, start: int, end: int, token: Token) -> None:
-        if "\0" not in self._letters[start:end]:
+        if READ not in self._letters[start:end]:
             if possessive := re.match(r"['\u2019]s?(?!\w)", self._text[end : end + 3]):
                 end += possessive.end()
-            self._letters[start:end] = "\0" * (end - start)
+            self._letters[start:end] = READ * (end - start)
             self.tokens.append(replace(token, text=self._text[start:end], start=start))
 
 
