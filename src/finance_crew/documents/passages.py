@@ -4,7 +4,7 @@ import re
 import textwrap
 from collections.abc import Iterable, Iterator
 
-#: As much of a passage as the ledger keeps.
+#: The ledger cuts a longer passage short.
 MAX_PASSAGE = 400
 #: A longer line is prose, and not a heading or the head of a table.
 SHORT_LINE = 100

@@ -6,13 +6,13 @@ import threading
 from dataclasses import dataclass
 from typing import Any
 
+from finance_crew.documents.passages import MAX_PASSAGE
 from finance_crew.finance.figures import Figure, Gap
 from finance_crew.market.directory import Company
 from finance_crew.settings import redact
 
 #: How a draft cites a figure or a passage: `{E3}`, `{P1}`.
 CITATION = re.compile(r"\{\s*([EP]\d+)\s*\}")
-MAX_PASSAGE = 400
 
 
 @dataclass(frozen=True, slots=True)
