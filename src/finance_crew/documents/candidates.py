@@ -7,7 +7,7 @@ from finance_crew.documents.index import Place
 from finance_crew.documents.keywords import score_texts
 from finance_crew.documents.library import Library
 from finance_crew.documents.query import Query
-from finance_crew.documents.vectors import Excerpt, Vector
+from finance_crew.documents.vectors import Excerpt, Vector, cosine
 
 FRAGMENT_PENALTY = 0.3
 
@@ -52,6 +52,6 @@ def compare_meaning(
         return
     vectors = library.vectors.of([excerpt for _, excerpt in owned], library.embedder)
     for (candidate, excerpt), vector in zip(owned, vectors, strict=True):
-        similarity = float(sum(a * b for a, b in zip(meaning, vector, strict=True)))
+        similarity = cosine(meaning, vector)
         candidate.excerpts[excerpt] += similarity
         candidate.similarity = max(candidate.similarity, similarity)

@@ -18,6 +18,11 @@ BATCH = 8
 Vector = Sequence[float]
 
 
+def cosine(one: Vector, other: Vector) -> float:
+    """How alike two embeddings are. Both have unit length."""
+    return float(sum(a * b for a, b in zip(one, other, strict=True)))
+
+
 class Excerpt(NamedTuple):
     """A passage, and the block and document that it is from."""
 

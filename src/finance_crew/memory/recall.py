@@ -6,7 +6,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from finance_crew.documents.embedding import Embedder
-from finance_crew.documents.vectors import Excerpt, Vectors
+from finance_crew.documents.vectors import Excerpt, Vectors, cosine
 from finance_crew.memory.store import EMBEDDINGS, Memory
 
 MAX_PREFERENCES = 8
@@ -27,9 +27,8 @@ def recall(
     """Every preference, then findings on these companies and feedback on questions like this."""
     preferences = [memory for memory in memories if memory.kind == "preference"]
     others = [m for m in memories if m.kind != "preference"]
-    others = [m for m in others if not (m.company and companies) or m.company in companies][
-        :SEARCHED
-    ]
+    others = [m for m in others if not (m.company and companies) or m.company in companies]
+    others = others[:SEARCHED]
     scores = (
         _similarities(others, question, home, embed) if embed and others else [0.0] * len(others)
     )
@@ -49,4 +48,4 @@ def _similarities(
         finally:
             vectors.close()
     [asked] = embed([question])
-    return [float(sum(a * b for a, b in zip(asked, vector, strict=True))) for vector in stored]
+    return [cosine(asked, vector) for vector in stored]
