@@ -11,6 +11,8 @@ from finance_crew.errors import UsageError, unknown
 from finance_crew.finance.formula import Call, Name, Node, Number, names, parse
 
 STATEMENTS = ("income", "balance", "cash_flow")
+#: The metrics that come from a quote, and need no statement.
+QUOTED = ("price", "market_cap")
 
 _PHRASES = {
     "growth": "{} growth",
@@ -115,7 +117,7 @@ def ingredients(metric: str) -> set[str]:
 
 
 def needs_price(metric: str) -> bool:
-    return not ingredients(metric).isdisjoint(("price", "market_cap"))
+    return not ingredients(metric).isdisjoint(QUOTED)
 
 
 def label(metric: str) -> str:

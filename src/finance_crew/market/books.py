@@ -7,7 +7,7 @@ from dataclasses import replace
 from datetime import date
 
 from finance_crew.errors import Meaningless, NoData, Unavailable
-from finance_crew.finance.catalogue import METRICS, STATEMENTS, Metric
+from finance_crew.finance.catalogue import METRICS, QUOTED, STATEMENTS, Metric
 from finance_crew.finance.evaluation import evaluate
 from finance_crew.finance.figures import Figure, Gap, Result
 from finance_crew.finance.formula import parse
@@ -49,7 +49,7 @@ class Books:
         """A figure or a gap for each period. `metric` is as `read_metric` returns it."""
         with self._lock:
             try:
-                if metric in ("price", "market_cap") and timeframe == Timeframe(timeframe.kind):
+                if metric in QUOTED and timeframe == Timeframe(timeframe.kind):
                     return [self._live(metric)]  # This needs no statements.
                 last = timeframe.last or self.statements.latest(timeframe.kind)
             except Unavailable as error:
@@ -94,7 +94,7 @@ class Books:
     def _metric(self, metric: Metric, period: Period) -> Figure:
         if metric.not_for_financials and self._is_financial():
             raise Meaningless("not meaningful for a bank or an insurer")
-        if metric.name in ("price", "market_cap"):
+        if metric.name in QUOTED:
             return self._market(metric.name, period)
         if metric.yearly and period.kind == "quarter":
             figure = self.figure(metric.name, period.twelve_months())

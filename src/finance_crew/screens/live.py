@@ -12,6 +12,7 @@ import msgspec
 
 from finance_crew.database import Database
 from finance_crew.errors import NoData, SourceFailure, Unavailable
+from finance_crew.finance.catalogue import QUOTED
 from finance_crew.finance.figures import Figure, Gap, Result
 from finance_crew.finance.periods import Timeframe
 from finance_crew.market.directory import Company
@@ -182,7 +183,7 @@ class _Trial:
     def verdict(self, screen: Screen) -> Verdict:
         company = self._books.company
         verdict = Verdict.of(company, screen, self._cell, self._rate)
-        reads_statements = not {"price", "market_cap"}.issuperset(screen.where.terms)
+        reads_statements = any(term not in QUOTED for term in screen.where.terms)
         year_end = self._books.statements.latest_end("year") if reads_statements else None
         if overdue(year_end, self._today):  # Only then are the quarters worth a request.
             if too_old := stale(
