@@ -18,6 +18,7 @@ from finance_crew.market.table import Cell
 #: The currency of an amount that is written without one.
 DOLLARS = "USD"
 MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
+_CONNECTIVES = ("and", "or", "not")
 _currency = cache(currency_of)
 
 #: A company's value for a metric or formula.
@@ -108,7 +109,7 @@ class Condition:
         return [
             f"{term} is compared with {bound.value}, which is {bound.value:%}. "
             f"For {bound.value} percent, write {bound.value}%."
-            for term, _, bound in _comparisons(self._test, within=("and", "or", "not"))
+            for term, _, bound in _comparisons(self._test, within=_CONNECTIVES)
             if isinstance(bound, Amount) and not bound.percent and abs(bound.value) > 1
             if term in METRICS and METRICS[term].unit == "percent"
         ]
@@ -184,7 +185,7 @@ def _is_constant(node: Node) -> bool:
 
 
 def _terms(node: Node) -> Iterator[str]:
-    if isinstance(node, Call) and node.function in ("and", "or", "not"):
+    if isinstance(node, Call) and node.function in _CONNECTIVES:
         for argument in node.arguments:
             yield from _terms(argument)
     elif isinstance(node, Call):
@@ -200,7 +201,7 @@ def _comparisons(test: Comparison | Logic, within: tuple[str, ...]) -> Iterator[
 
 
 def _needs_price(test: Comparison | Logic) -> bool:
-    return any(needs_price(each.term) for each in _comparisons(test, ("and", "or", "not")))
+    return any(needs_price(each.term) for each in _comparisons(test, _CONNECTIVES))
 
 
 def _comparable(one: str | None, other: str | None) -> bool:

@@ -56,6 +56,11 @@ class Screen:
         return list(dict.fromkeys([*self.where.terms, *ordered_by, *self.columns]))
 
     @property
+    def needs_profiles(self) -> bool:
+        """Whether it goes by a company's sector, industry or exchange."""
+        return bool(self.sector or self.industry or self.exchange)
+
+    @property
     def fingerprint(self) -> str:
         """The same for two screens that select the same companies."""
         filters = (self.sector, self.industry, self.exchange, self.watchlist)

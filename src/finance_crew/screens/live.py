@@ -31,6 +31,7 @@ from finance_crew.settings import Settings
 THREADS = 8
 #: One symbol that FMP cannot serve must not stop the others.
 PATIENCE = 2 * THREADS
+MAX_NOTICES = 8
 #: How long the verdicts of an unfinished run are kept for the next one.
 RESUMABLE = timedelta(days=30)
 MIGRATIONS = [
@@ -119,7 +120,7 @@ class LiveScreen:
             result.problems += self._market.failures()
             if result.remaining:
                 result.problems.append(Gap(None, None, None, f"{untested}. A source failed."))
-        result.notes += self._market.notices()[:THREADS]
+        result.notes += self._market.notices()[:MAX_NOTICES]
         return result
 
     def _resumed(self, companies: list[Company]) -> dict[str, Verdict]:
@@ -154,10 +155,9 @@ class LiveScreen:
         return verdict
 
     def _admits(self, company: Company) -> bool:
-        screen = self._screen
-        if not (screen.sector or screen.industry or screen.exchange):
+        if not self._screen.needs_profiles:
             return True
-        if isinstance(outcome := admits(screen, self._profile(company)), Unknown):
+        if isinstance(outcome := admits(self._screen, self._profile(company)), Unknown):
             self._result.verdicts.append(Verdict.unknown(company, outcome))
         return outcome is True
 

@@ -52,7 +52,7 @@ def _filtered(
     screen: Screen, companies: list[Company], settings: Settings
 ) -> tuple[list[Company], list[Verdict]]:
     """Those that the filters let in, and those of which too little is known to say."""
-    if not (screen.sector or screen.industry or screen.exchange):
+    if not screen.needs_profiles:
         return companies, []
     listed = exchanges_of(companies, Cache(settings.home)) if screen.exchange else {}
     profiles = [
