@@ -66,7 +66,8 @@ class ImportReport:
 class Importer:
     """Files are known by what they hold, not by their names. A damaged one replaces nothing.
 
-    With a `table`, each company's row is computed while its facts are in hand.
+    With a `table`, each company's row is computed while its facts are in hand. Without one, the
+    first screen computes it.
     """
 
     def __init__(self, cache: Cache, directory: Directory, table: MarketTable | None = None):
@@ -75,7 +76,7 @@ class Importer:
         self._table = table
 
     def load(self, path: Path, progress: Callable[[str], None]) -> ImportReport:
-        """Import a file, an archive or a folder in this process."""
+        """Import a file, an archive or a folder in this process, with no workers to start."""
         report = ImportReport()
         for file in files_at(path):
             progress(file.name)

@@ -67,9 +67,8 @@ def earnings(choices: Tier, tagged: Tagged) -> Reading | None:
     checks = [check.value for check in _readings(EARNINGS_CHECKS, tagged)]
     if reading and len(checks) == 2 and any(sign < 0 for sign, _ in reading.terms):
         (per_share, shares), whole = checks, Reading(reading.terms[:1])
-        rounding = (
-            shares / 200 + abs(per_share) * 500_000
-        )  # Half a cent, and half a million shares.
+        # Half a cent, and half a million shares.
+        rounding = shares / 200 + abs(per_share) * 500_000
         implied = per_share * shares
         if abs(whole.value - implied) <= rounding < abs(reading.value - implied):
             return whole

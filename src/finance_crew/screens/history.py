@@ -46,8 +46,9 @@ class History:
     def __init__(self, home: Path, screen: Screen, as_of: date | None = None) -> None:
         self._database = Database(home / "screens.db", MIGRATIONS)
         self._as_of = as_of and str(as_of)
-        # A look at the past must not become the baseline for today.
+        #: Whether the run just recorded had the same source as the last complete one.
         self._same_source = True
+        # A look at the past must not become the baseline for today.
         self._series = (screen.name or screen.fingerprint) + " (as of)" * bool(as_of)
 
     def record(self, result: Screening, announcing: bool = False) -> Changes:
