@@ -65,25 +65,10 @@ class Companies:
         written = re.fullmatch(r".+\((?:\w+: ?)?([^()]+)\)", text)
         if written and (company := self.by_ticker(written[1])):
             return company
-        found = self.by_name_or_ticker(text) or self._by_part_of_name(text) or self._from_fmp(text)
+        found = self._by_name_or_ticker(text) or self._by_part_of_name(text) or self._from_fmp(text)
         if not found:
             raise self._unknown(text)
         return found
-
-    def by_name_or_ticker(self, text: str) -> Company | None:
-        """Capitals make it a ticker. Otherwise the more prominent reading wins."""
-        holder = self.by_ticker(text)
-        listed = holder and self.directory.is_listed(holder.id) and holder.id == ticker_key(text)
-        if holder and (text.startswith("$") or (text.isupper() and listed)):
-            return holder
-        try:
-            named = self.by_name(text)
-        except AmbiguousCompany as error:
-            # "low" starts several small companies' names, and is Lowe's ticker.
-            if holder and _outranks([holder], error.candidates):
-                return holder
-            raise
-        return min(filter(None, (named, holder)), key=lambda company: company.rank, default=None)
 
     def by_ticker(self, text: str) -> Company | None:
         if not (ticker := ticker_key(text)) or not (holders := self.directory.by_ticker(ticker)):
@@ -134,6 +119,21 @@ class Companies:
         if company := self.directory.by_cik(cik):
             return company
         raise UnknownCompany(f"No company with CIK {cik} is known. Check the number.")
+
+    def _by_name_or_ticker(self, text: str) -> Company | None:
+        """Capitals make it a ticker. Otherwise the more prominent reading wins."""
+        holder = self.by_ticker(text)
+        listed = holder and self.directory.is_listed(holder.id) and holder.id == ticker_key(text)
+        if holder and (text.startswith("$") or (text.isupper() and listed)):
+            return holder
+        try:
+            named = self.by_name(text)
+        except AmbiguousCompany as error:
+            # "low" starts several small companies' names, and is Lowe's ticker.
+            if holder and _outranks([holder], error.candidates):
+                return holder
+            raise
+        return min(filter(None, (named, holder)), key=lambda company: company.rank, default=None)
 
     def _by_part_of_name(self, text: str) -> Company | None:
         key = name_key(text)

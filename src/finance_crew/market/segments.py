@@ -43,6 +43,8 @@ class Segments:
         self._books = books
         self._company = books.company
         self._by = by
+        #: What a gap calls the breakdown.
+        self._metric = f"revenue_by_{by}"
         self._quotes = quotes
         self._sec = sec
 
@@ -64,7 +66,7 @@ class Segments:
             )
         except Unavailable as error:
             period = str(timeframe.last) if timeframe.last else None
-            return [Gap.of(error, self._company.id, f"revenue_by_{self._by}", period)]
+            return [Gap.of(error, self._company.id, self._metric, period)]
         earlier = {figure.segment: figure for figure in split.earlier}
         results: list[Result] = list(split.gaps)
         parts = (replace(part, by=self._by) for part in split.parts)
@@ -101,9 +103,7 @@ class Segments:
         gaps = []
         if covered < Decimal("0.99"):
             reason = f"FMP's parts cover only {covered:.0%} of revenue"
-            gaps = [
-                Gap(total.company, f"revenue_by_{self._by}", str(period), reason, incidental=True)
-            ]
+            gaps = [Gap(total.company, self._metric, str(period), reason, incidental=True)]
         return _Split(total, parts, earlier, gaps)
 
     def _fmp_parts(self, row: Row | None, period: Period, currency: str) -> list[Figure]:
@@ -129,7 +129,7 @@ class Segments:
             for period in (latest.back(steps) for steps in range(1, 5)):
                 with suppress(NoData):
                     reason = f"{absent} {period} is shown in its place."
-                    gap = Gap(self._company.id, f"revenue_by_{self._by}", str(latest), reason)
+                    gap = Gap(self._company.id, self._metric, str(latest), reason)
                     return replace(self._filed(period), gaps=[gap])
             raise
 
