@@ -22,7 +22,7 @@ from finance_crew.market.table import MarketTable
 from finance_crew.market.workers import in_batches
 from finance_crew.settings import Settings
 from finance_crew.sources import sec
-from finance_crew.sources.cache import Cache
+from finance_crew.sources.cache import Cache, compressed
 from finance_crew.sources.company_facts import CompanyFacts
 from finance_crew.sources.http import MEGABYTE
 
@@ -66,7 +66,8 @@ class ImportReport:
 class Importer:
     """Files are known by what they hold, not by their names. A damaged one replaces nothing.
 
-    With a `table`, each company's row is computed while its facts are in hand.
+    With a `table`, each company's row is computed while its facts are in hand. Without one, the
+    first screen computes it.
     """
 
     def __init__(self, cache: Cache, directory: Directory, table: MarketTable | None = None):
@@ -75,7 +76,7 @@ class Importer:
         self._table = table
 
     def load(self, path: Path, progress: Callable[[str], None]) -> ImportReport:
-        """Import a file, an archive or a folder in this process."""
+        """Import a file, an archive or a folder in this process, with no workers to start."""
         report = ImportReport()
         for file in files_at(path):
             progress(file.name)
@@ -117,7 +118,7 @@ class Importer:
     def _facts(self, file: CompanyFacts, body: bytes, gzipped: bytes | None) -> str:
         cik = int(file.cik)
         if self._table:
-            self._table.add(file, gzipped or gzip.compress(body, compresslevel=1))
+            self._table.add(file, gzipped or compressed(body))
         else:
             Facts(file)  # Raises if the facts are unusable.
             self._cache.store(sec.facts_key(cik), body)

@@ -12,13 +12,14 @@ import msgspec
 
 from finance_crew.database import Database
 from finance_crew.errors import NoData, SourceFailure, Unavailable
+from finance_crew.finance.catalogue import QUOTED
 from finance_crew.finance.figures import Figure, Gap, Result
 from finance_crew.finance.periods import Timeframe
 from finance_crew.market.directory import Company
 from finance_crew.market.exchanges import exchanges_of
 from finance_crew.market.portfolio import Portfolio
 from finance_crew.market.sectors import sector_of
-from finance_crew.market.sweep import Sweep, latest_end
+from finance_crew.market.sweep import Sweep
 from finance_crew.market.table import Cell
 from finance_crew.screens.candidates import Candidates
 from finance_crew.screens.condition import Unknown
@@ -30,6 +31,7 @@ from finance_crew.settings import Settings
 THREADS = 8
 #: One symbol that FMP cannot serve must not stop the others.
 PATIENCE = 2 * THREADS
+MAX_NOTICES = 8
 #: How long the verdicts of an unfinished run are kept for the next one.
 RESUMABLE = timedelta(days=30)
 MIGRATIONS = [
@@ -118,7 +120,7 @@ class LiveScreen:
             result.problems += self._market.failures()
             if result.remaining:
                 result.problems.append(Gap(None, None, None, f"{untested}. A source failed."))
-        result.notes += self._market.notices()[:THREADS]
+        result.notes += self._market.notices()[:MAX_NOTICES]
         return result
 
     def _resumed(self, companies: list[Company]) -> dict[str, Verdict]:
@@ -153,10 +155,9 @@ class LiveScreen:
         return verdict
 
     def _admits(self, company: Company) -> bool:
-        screen = self._screen
-        if not (screen.sector or screen.industry or screen.exchange):
+        if not self._screen.needs_profiles:
             return True
-        if isinstance(outcome := admits(screen, self._profile(company)), Unknown):
+        if isinstance(outcome := admits(self._screen, self._profile(company)), Unknown):
             self._result.verdicts.append(Verdict.unknown(company, outcome))
         return outcome is True
 
@@ -182,10 +183,12 @@ class _Trial:
     def verdict(self, screen: Screen) -> Verdict:
         company = self._books.company
         verdict = Verdict.of(company, screen, self._cell, self._rate)
-        reads_statements = not {"price", "market_cap"}.issuperset(screen.where.terms)
-        year_end = latest_end(self._books, "year") if reads_statements else None
+        reads_statements = any(term not in QUOTED for term in screen.where.terms)
+        year_end = self._books.statements.latest_end("year") if reads_statements else None
         if overdue(year_end, self._today):  # Only then are the quarters worth a request.
-            if too_old := stale(year_end, latest_end(self._books, "quarter"), self._today):
+            if too_old := stale(
+                year_end, self._books.statements.latest_end("quarter"), self._today
+            ):
                 return Verdict.unknown(company, too_old)
             verdict.overdue = verdict.matches is not None
         if verdict.matches:
