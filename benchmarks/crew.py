@@ -154,7 +154,7 @@ def measure(wiring, case):
     """In a fresh home, so that no run remembers another."""
     with tempfile.TemporaryDirectory() as folder, Server(partial(respond, case)) as server:
         home, url = Path(folder), f"{server.url}/v1"
-        Importer(Cache(home), Directory(home)).load(demo.MARKET, lambda name: None)
+        Importer(Cache(home), Directory(home)).load(demo.MARKET)
         config = Path(shutil.copytree(packaged_folder("config"), home / "config"))
         settings = Settings(home, config, offline=True, model="gpt-4.1-mini")
         os.environ |= {"OPENAI_BASE_URL": url, "OPENAI_API_BASE": url, "OPENAI_API_KEY": "scripted"}

@@ -18,5 +18,5 @@ def imported_home(*parts: str) -> Iterator[Path]:
     with tempfile.TemporaryDirectory() as folder:
         home = Path(folder)
         for part in parts or ("",):
-            Importer(Cache(home), Directory(home)).load(SHARED / "sec" / part, lambda name: None)
+            Importer(Cache(home), Directory(home)).load(SHARED / "sec" / part)
         yield home

@@ -70,7 +70,7 @@ def imported(shared, tmp_path_factory):
     folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "imported"
     with FileLock(f"{folder}.lock"):
         if not folder.exists():
-            Importer(Cache(folder), Directory(folder)).load(shared / "sec", lambda name: None)
+            Importer(Cache(folder), Directory(folder)).load(shared / "sec")
     return folder
 
 
@@ -115,7 +115,7 @@ def model():
 @pytest.fixture
 def demo_home(home):
     """Gives this test's home the fictional market, which needs no ../shared."""
-    Importer(Cache(home), Directory(home)).load(demo.MARKET, lambda name: None)
+    Importer(Cache(home), Directory(home)).load(demo.MARKET)
     return home
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from finance_crew.errors import FinanceCrewError
+from finance_crew.redaction import printable, redact
 
 
 @contextmanager
@@ -14,14 +15,14 @@ def command() -> Iterator[None]:
     """Errors become a message and an exit code."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # Under cron, the locale may be ASCII.
-    if isinstance(sys.stdin, io.TextIOWrapper):
+    if isinstance(sys.stdin, io.TextIOWrapper) and sys.stdin.errors != "replace":
         sys.stdin.reconfigure(errors="replace")
     # Imports and filings make many objects and little garbage, so look for it less often.
     gc.set_threshold(100_000)
     try:
         yield
     except FinanceCrewError as error:
-        print(f"error: {error}", file=sys.stderr)
+        print(printable(redact(f"error: {error}")), file=sys.stderr)
         sys.exit(error.exit_code)
     except KeyboardInterrupt:
         sys.exit(130)

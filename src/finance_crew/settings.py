@@ -4,7 +4,6 @@ import os
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 from urllib.parse import urlsplit
 
 from platformdirs import user_data_path
@@ -12,7 +11,8 @@ from platformdirs import user_data_path
 from finance_crew.errors import UsageError
 
 BUILTIN = "builtin"
-SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD)$")
+CONFIG_FILES = ("agents.yaml", "tasks.yaml", "crew.yaml", "screens.yaml")
+_from_dotenv: dict[str, str] = {}
 
 
 @dataclass(frozen=True)
@@ -44,11 +44,10 @@ class Settings:
     @classmethod
     def load(cls, *, offline: bool = False, dotenv: bool = True) -> "Settings":
         """Read the settings. The environment wins over `./.env`."""
-        if dotenv and Path(".env").is_file():
-            _load_dotenv()
+        _use_dotenv(_read_dotenv() if dotenv and Path(".env").is_file() else {})
         return cls(
             home=_path("FINANCE_CREW_HOME") or user_data_path("finance-crew"),
-            config=_path("FINANCE_CREW_CONFIG") or _project_folder("config", "*.yaml"),
+            config=_path("FINANCE_CREW_CONFIG") or _project_folder("config", *CONFIG_FILES),
             knowledge=_path("FINANCE_CREW_KNOWLEDGE") or _project_folder("knowledge", "*"),
             notify=tuple((_text("FINANCE_CREW_NOTIFY") or "").split()),
             fmp_calls_per_minute=_count("FMP_CALLS_PER_MINUTE", cls.fmp_calls_per_minute, 1, 9999),
@@ -77,53 +76,31 @@ def packaged_folder(name: str) -> Path:
     return package / name if (package / name).is_dir() else package.parents[1] / name
 
 
-def redact(text: str) -> str:
-    """Blank out every key in the environment, for text that a third party wrote."""
-    return _without(_keys(), text)
-
-
-def scrubbed(document: Any) -> Any:
-    """A copy of nested lists and dicts, with every text redacted and fit to be encoded."""
-    keys = _keys()
-
-    def copy(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {copy(name): copy(item) for name, item in value.items()}
-        if isinstance(value, list | tuple):
-            return [copy(item) for item in value]
-        if isinstance(value, str):
-            return _without(keys, value.encode(errors="replace").decode())
-        return value
-
-    return copy(document)
-
-
-def _keys() -> dict[str, str]:
-    named = ((name, os.environ.get(name, "").strip()) for name in list(os.environ))
-    return {name: key for name, key in named if SECRET_NAME.search(name) and len(key) >= 8}
-
-
-def _without(keys: dict[str, str], text: str) -> str:
-    for name, key in keys.items():
-        text = text.replace(key, f"[{name}]")
-    return text
-
-
-def _load_dotenv() -> None:
-    """Into the environment, because that is where CrewAI looks for providers' keys."""
+def _read_dotenv() -> dict[str, str]:
     from dotenv import dotenv_values
 
     try:
-        for name, value in dotenv_values(".env", encoding="utf-8-sig", interpolate=False).items():
-            if value:
-                os.environ.setdefault(name.upper(), value)
+        values = dotenv_values(".env", encoding="utf-8-sig", interpolate=False)
+        if "\0" not in f"{''.join(values)}{''.join(filter(None, values.values()))}":
+            return {name.upper(): value for name, value in values.items() if value}
     except (ValueError, OSError):
-        raise UsageError(".env cannot be read as UTF-8 text. Save it as UTF-8.") from None
+        pass
+    raise UsageError(".env cannot be read as UTF-8 text. Save it as UTF-8.")
 
 
-def _project_folder(name: str, holding: str) -> Path:
+def _use_dotenv(values: dict[str, str]) -> None:
+    """In the environment, where CrewAI looks for keys, and in place of the last .env's values."""
+    for name, value in list(_from_dotenv.items()):
+        if os.environ.get(name) == value != values.get(name):
+            del os.environ[name], _from_dotenv[name]
+    for name in values.keys() - os.environ.keys():
+        os.environ[name] = _from_dotenv[name] = values[name]
+
+
+def _project_folder(name: str, *holding: str) -> Path:
+    """Another program's ./config is not ours."""
     local = Path(name)
-    return local if any(local.glob(holding)) else packaged_folder(name)
+    return local if any(any(local.glob(files)) for files in holding) else packaged_folder(name)
 
 
 def _text(name: str) -> str | None:

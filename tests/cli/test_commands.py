@@ -61,7 +61,7 @@ def test_metrics_takes_several_of_everything(demo_home, cli, metrics):
         (["ask", "  "], "empty"),
         (["ask", "x" * (MAX_QUESTION + 1)], "Shorten"),
         (["ask", REVENUE, "--model", "gpt-4.1"], "OPENAI_API_KEY"),
-        (["ask", REVENUE, "--model", "nosuch/model"], "cannot be used"),
+        (["ask", REVENUE, "--model", "nosuch/model"], 'the extra "litellm"'),
         (["metrics", "FZWK"], "-m revenue"),
         (["metrics", "FZWK", "-m", "revenue +"], "formula"),
         (["metrics", "FZWK", "-m", "revenue", "--as-of", "01/02/2024"], "2024-06-30"),

@@ -44,6 +44,7 @@ AMOUNTS = {
     "investments that are among the cash": ("TGT", "cash_and_investments", "FY2025", 5_488),
     "a stray minority interest": ("MA", "net_income", "FY2025", 14_968),
     "an expense whose sign differs between reports": ("DIS", "interest_expense", "TTM", 1_770),
+    "securities net of accrued interest": ("NKE", "short_term_investments", "FY2026", 1_464),
     "an expense with a minus sign": ("DIS", "interest_expense", "FY2025", 1_812),
     "shares tagged in millions": ("MCD", "shares_diluted", "FY2025", 716.4),
     "a quarter tagged as the year to date": ("NVDA", "revenue", "2018Q2", 2_230),

@@ -24,7 +24,7 @@ def test_a_trend_has_the_filed_figures_and_their_sources(ask):
     assert (values["FY2023"], values["FY2024"]) == (14_997_000_000, 7_091_000_000)
     assert "https://www.sec.gov/Archives/edgar/data/1318605/" in result["report"]
     assert "no language model was used" in result["report"]
-    assert result["usage"] == {"model_calls": 0, "tokens": 0, "cost_usd": 0}
+    assert [result["usage"][key] for key in ("model_calls", "tokens", "cost_usd")] == [0, 0, 0]
 
 
 def test_a_comparison_shows_when_each_year_ended(ask):

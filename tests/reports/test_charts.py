@@ -45,13 +45,13 @@ def test_another_currency_is_left_out_and_named_and_a_gap_keeps_its_place():
 def test_fiscal_years_that_share_only_a_name_are_told_apart():
     [chart] = charts(figure(2, company="A", month=1), figure(1, company="B"))
     assert chart.caption == "Periods differ"
-    assert [bar.detail for bar in chart.bars] == ["FY2025, to Jan 2025", "FY2025, to Dec 2025"]
+    assert [bar.detail for bar in chart.bars] == ["FY2025, Jan 2025", "FY2025, Dec 2025"]
 
 
 def test_a_long_list_says_that_it_is_cut():
     [chart] = charts(*(figure(n, company=f"C{n}") for n in range(30)))
-    assert "the 12 highest of 30" in chart.caption
-    assert chart.bars[0].label == "C29"
+    assert "the first 12 of 30" in chart.caption
+    assert chart.bars[0].label == "C11"
 
 
 def test_a_missing_year_is_a_blank_column_or_a_break_in_the_line():

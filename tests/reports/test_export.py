@@ -3,6 +3,7 @@ import json
 import os
 import subprocess
 import sys
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from openpyxl import load_workbook
 from finance_crew.errors import FinanceCrewError, UsageError
 from finance_crew.finance.figures import Gap
 from finance_crew.market.directory import Company
+from finance_crew.market.lookup import Lookup
 from finance_crew.reports import export
 from finance_crew.reports.export import EXTENSIONS, check_destination, save_report, save_screen
 from finance_crew.reports.screen import as_text
@@ -38,9 +40,9 @@ def test_every_format_has_the_date_the_model_and_the_disclaimer(extension, tmp_p
     save_report(path, REPORT, {"report": REPORT.markdown})
     assert NOTICE in text_of(path) and "not reported" in text_of(path)
     no_model = "by Finance Crew; no language model was used. This is not investment advice."
-    save_screen(path, screen(figure(5)), as_of=date(2025, 3, 1))
+    save_screen(path, replace(screen(figure(5)), as_of=date(2025, 3, 1)))
     assert f"{today}, from what had been filed by 2025-03-01, {no_model}" in text_of(path)
-    export.save_figures(path, [figure(5)], [], {"ACME": Company("ACME", "Acme")}, [], {})
+    export.save_figures(path, Lookup([figure(5)], [], {"ACME": Company("ACME", "Acme")}, []))
     assert f"{today} {no_model}" in text_of(path)
     assert [file.name for file in tmp_path.iterdir()] == [path.name]
 

@@ -154,3 +154,13 @@ def test_paper_gets_the_source_numbers_and_addresses(visit):
     expect(page.locator("td sup").first).to_be_visible()
     expect(page.locator("#sources").get_by_text("https://sec.example/ACME/2025")).to_be_visible()
     expect(page.locator("footer")).to_have_text(NOTICE)
+
+
+def test_a_wide_table_is_printed_whole(visit):
+    metrics = ["revenue", "net_income", "cash", "capex", "equity", "total_debt", "inventory"]
+    figures = [figure(123456e6, m, year=2014 + n) for m in metrics for n in range(12)]
+    page = visit(report(*figures), viewport={"width": 718, "height": 1000})  # A4 less its margins.
+    page.emulate_media(media="print")
+    cells = page.locator("td[data-value]:visible")
+    assert cells.count() == len(figures)
+    assert max(cells.evaluate_all("all => all.map(td => td.getBoundingClientRect().right)")) <= 718

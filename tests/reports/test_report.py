@@ -1,8 +1,12 @@
+import re
 from datetime import date
 
+import pytest
 from markdown_it import MarkdownIt
 
 from finance_crew.evidence.ledger import Ledger, Passage
+from finance_crew.finance.figures import Gap
+from finance_crew.reports.footnotes import gap_lines
 from finance_crew.reports.report import Heading, compose
 from tests.reports.samples import figure, hostile, report
 
@@ -18,6 +22,27 @@ def test_text_from_a_person_or_a_page_stays_text():
     assert not any(markup in html for markup in ("<script", "<img", 'href="https://evil', "\x1b"))
 
 
+@pytest.mark.parametrize(
+    "quoted",
+    [
+        MARKUP,
+        r"\![x](https://evil.example)",
+        r"\<img src=x>",
+        "<https://evil.example>",
+        "[a]\n\n[a]: https://evil.example",
+    ],
+)
+def test_what_a_draft_quotes_stays_text(quoted):
+    ledger = Ledger()
+    ledger.add_passage(Passage.of("Words.", "Title", "https://news.example/a", None))
+    draft = f"[The story](https://news.example/a) says {quoted.replace('{E1}', '')}\n\n{{P1}}"
+    html = MarkdownIt().render(
+        compose(Heading("Q", date(2026, 1, 1)), draft, ledger, 0, []).markdown
+    )
+    assert '<a href="https://news.example/a">The story' in html
+    assert not any(markup in html for markup in ("<script", "<img", 'href="https://evil'))
+
+
 def test_a_typed_number_is_not_printed_twice():
     draft = "Acme's revenue was **$5 million** ({E1}), or {E1}."
     answer = "Acme's revenue was **$5 million** [1], or $5 million [1]."
@@ -26,3 +51,12 @@ def test_a_typed_number_is_not_printed_twice():
 
 def test_the_same_evidence_gives_the_same_report():
     assert hostile(MARKUP) == hostile(MARKUP)
+
+
+def test_a_gap_names_only_the_periods_that_its_metric_lacks():
+    lacking = [("cash", "FY2021"), ("capex", "FY2021"), ("capex", "FY2022")]
+    gaps = [Gap("72333", metric, period, "not reported") for metric, period in lacking]
+    [line] = gap_lines(gaps)
+    assert re.fullmatch(
+        r"CIK 72333 cash[\w ]* \(FY2021\); cap[\w ]* \(FY2021, FY2022\): not reported.", line
+    )

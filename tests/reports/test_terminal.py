@@ -5,6 +5,7 @@ import pytest
 from rich.console import Console
 
 from finance_crew.finance.display import show
+from finance_crew.process import command
 from finance_crew.reports.console import draw, sparkline
 from finance_crew.reports.terminal import print_report
 from tests.reports.samples import NOTICE, figure, hostile, report
@@ -63,7 +64,8 @@ def test_a_trend_shows_a_missing_year_and_never_spans_currencies():
 def test_a_terminal_without_unicode_gets_plain_characters(monkeypatch):
     monkeypatch.setattr(sys, "stdout", file := io.TextIOWrapper(io.BytesIO(), "ascii"))
     monkeypatch.setattr(file, "isatty", lambda: True)
-    print_report(report(*FIGURES, draft="Nestlé: {E6}"))
+    with command():
+        print_report(report(*FIGURES, draft="Nestlé: {E6}"))
     file.seek(0)
     text = file.read()
     assert "$42,006M" in text and "Nestl?" in text and "??" not in text

@@ -1,5 +1,7 @@
 """Every FMP tool, called by a scripted model through the real crew, on FMP's recordings."""
 
+from datetime import date, timedelta
+
 import pytest
 
 from finance_crew.market.market import Market
@@ -105,3 +107,22 @@ def test_the_calculator_refuses_what_it_cannot_source(use, formula, told):
 
 def test_a_wrong_metric_is_sent_back_with_the_right_name(use):
     assert 'Did you mean "revenue"' in use("metrics", companies="AAPL", metrics=["revenu"])
+
+
+def test_a_price_history_has_its_whole_period_and_its_worst_day(fmp, cli):
+    """The prices are synthetic."""
+    days = [date.today() - timedelta(days=n) for n in range(2000)]
+    rows = [
+        {"date": str(day), "price": 20 if n == 777 else 300 - n / 10} for n, day in enumerate(days)
+    ]
+    fmp.override = lambda request: rows if "historical-price" in request.path else None
+    outcome = cli("ask", "How has AAPL's share price moved over the last 5 years?", "--json")
+    prices = [figure for figure in outcome.json["figures"] if figure["metric"] == "price"]
+    assert (prices[0]["period"], min(p["value"] for p in prices)) == (str(days[1826]), 20)
+    assert (outcome.code, outcome.json["gaps"]) == (0, [])
+    assert "rose from $117.40" in outcome.json["report"]
+
+
+def test_a_comparison_with_no_peers_is_partial(cli, demo_home):
+    outcome = cli("ask", "How is Marrowfield Devices doing against its competitors?", "--json")
+    assert (outcome.code, outcome.json["gaps"][-1]["metric"]) == (3, "peers")

@@ -5,6 +5,7 @@ from datetime import date, datetime
 from types import UnionType
 
 from finance_crew.errors import UsageError
+from finance_crew.finance.periods import read_day
 
 
 def require(kind: type | UnionType, **arguments: object) -> None:
@@ -35,7 +36,4 @@ def day(as_of: date | str | None) -> date | None:
     require(date | str | None, as_of=as_of)
     if isinstance(as_of, datetime):  # It passes for a date, but cannot be compared with one.
         return as_of.date()
-    try:
-        return date.fromisoformat(as_of) if isinstance(as_of, str) else as_of
-    except ValueError:
-        raise UsageError(f'as_of {as_of!r:.40} is not a date. Write it as "2024-06-30".') from None
+    return read_day(as_of, "as_of") if isinstance(as_of, str) else as_of

@@ -38,6 +38,8 @@ class Figure:
     inputs: tuple["Figure", ...] = ()
     segment: str | None = None
     by: Literal["product", "geography"] | None = None
+    #: Whether it is the difference of two percentages: 0.01 is one percentage point.
+    in_points: bool = False
     notes: tuple[str, ...] = ()
     #: The SEC's figure, where FMP's differs.
     disputed_by: "Figure | None" = None

@@ -2,6 +2,7 @@
 
 import sys
 from copy import copy
+from typing import Annotated
 
 import typer
 
@@ -44,6 +45,17 @@ app.command()(setup.doctor)
 app.command()(mcp.mcp)
 
 
+@app.callback(invoke_without_command=True)
+def options(
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    if version:
+        from importlib import metadata
+
+        print(metadata.version("finance_crew"))
+        raise typer.Exit
+
+
 def main() -> None:
     with command():
         _narrowed(sys.argv[1:2])()
@@ -56,5 +68,4 @@ def _narrowed(asked: list[str]) -> typer.Typer:
         return app
     narrowed = copy(app)
     narrowed.registered_commands, narrowed.registered_groups = own, []
-    narrowed.callback()(lambda: None)  # Without one, a lone command would lose its name.
     return narrowed

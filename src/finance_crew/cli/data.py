@@ -11,6 +11,7 @@ import typer
 
 from finance_crew.cli.options import Json, Offline, print_json
 from finance_crew.errors import UsageError
+from finance_crew.redaction import printable
 
 if TYPE_CHECKING:
     from finance_crew.market.importing import ImportReport
@@ -45,7 +46,7 @@ def import_(
             Sync(settings, progress).distrust_since(started)
             MarketTable(settings).refresh(progress)
     for name, reason in report.damaged.items():
-        typer.echo(f"Skipped {name}: {reason}. Download it again.", err=True)
+        typer.echo(printable(f"Skipped {name}: {reason}. Download it again."), err=True)
     if not report.loaded:
         raise UsageError(
             f"{path} has no readable company facts, submissions, ticker list or filing of the SEC."
@@ -62,7 +63,9 @@ def sync(json: Json = False, offline: Offline = False) -> None:
     with showing_progress() as progress:
         report = Sync(Settings.load(offline=offline), progress).run()
     for name, reason in report.damaged.items():
-        typer.echo(f"Skipped {name}: {reason}. What was stored before is kept.", err=True)
+        typer.echo(
+            printable(f"Skipped {name}: {reason}. What was stored before is kept."), err=True
+        )
     _finish(report, json, f"Updated {_counts(report)}." if report.loaded else "Nothing is new.")
 
 

@@ -23,6 +23,7 @@ def search(
     """Search the documents in your knowledge folder."""
     from finance_crew.documents.knowledge import search_knowledge
     from finance_crew.documents.query import MAX_QUERY
+    from finance_crew.reports.dialogue import say
     from finance_crew.reports.hits import hits_text
     from finance_crew.settings import Settings
 
@@ -31,11 +32,11 @@ def search(
     if len(query) > MAX_QUERY:
         raise UsageError(f"The query has more than {MAX_QUERY:,} characters. Shorten it.")
     settings = Settings.load(offline=offline)
-    results = search_knowledge(settings, query, top, document, _tell)
+    results = search_knowledge(settings, query, top, document, say)
     for name, problem in results.skipped.items():
-        _tell(f"warning: {name} was skipped: {problem}.")
+        say(f"warning: {name} was skipped: {problem}.")
     if results.notice:
-        _tell(f"warning: {results.notice}")
+        say(f"warning: {results.notice}")
     if json:
         skipped = [{"document": n, "reason": reason} for n, reason in results.skipped.items()]
         work = {"indexed": results.indexed, "embedded": results.embedded}
@@ -44,7 +45,3 @@ def search(
         typer.echo(hits_text(results.hits))
     if document and results.skipped:
         raise typer.Exit(3 if results.hits else 1)
-
-
-def _tell(message: str) -> None:
-    typer.echo(message, err=True)

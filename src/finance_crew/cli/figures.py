@@ -48,16 +48,20 @@ def metrics(
     from finance_crew.market.lookup import look_up_metrics
 
     if list_metrics:
+        if json or out:
+            raise UsageError("--list prints a table. Leave out --json and --out.")
         from finance_crew.reports.catalogue import catalogue_markdown
 
         print(catalogue_markdown())
         return
-    if not companies and metric and len(metric) > 1:
+    if not companies and metric and len(metric) == 2:
         companies = [metric.pop()]  # As in `-m revenue AAPL`.
     if not companies or not metric:
-        raise UsageError("Name a company and a metric: finance-crew metrics AAPL -m revenue")
+        raise UsageError(
+            "Name the companies, then the metrics: finance-crew metrics AAPL -m revenue"
+        )
     market = _market(offline, as_of)
-    _finish(look_up_metrics(market, companies, metric, period, years), market, json, out)
+    _finish(look_up_metrics(market, companies, metric, period, years), json, out)
 
 
 def segments(
@@ -73,7 +77,7 @@ def segments(
     from finance_crew.market.lookup import look_up_segments
 
     market = _market(offline, as_of)
-    _finish(look_up_segments(market, company, by, period), market, json, out)
+    _finish(look_up_segments(market, company, by, period), json, out)
 
 
 def _market(offline: bool, as_of: str | None) -> "Market":
@@ -84,20 +88,21 @@ def _market(offline: bool, as_of: str | None) -> "Market":
     return Market(Settings.load(offline=offline), day)
 
 
-def _finish(found: "Lookup", market: "Market", json: bool, out: Path | None) -> NoReturn:
+def _finish(found: "Lookup", json: bool, out: Path | None) -> NoReturn:
     from finance_crew.finance.figures import EXIT_CODES
-    from finance_crew.reports.plain import render
+    from finance_crew.reports.lookup import as_plain, lookup_content
+    from finance_crew.reports.terminal import print_content
 
     if json:
         print_json(found.to_json())
         for note in found.notes:
             typer.echo(note, err=True)
     else:
-        print(render(found.figures, found.gaps, found.companies, found.notes))
+        content = lookup_content(found)
+        print_content(content, lambda: as_plain(content))
     if out:
         from finance_crew.reports.export import save_figures
 
-        parts = found.figures, found.gaps, found.companies, found.notes
-        save_figures(out, *parts, found.to_json(), as_of=market.as_of)
+        save_figures(out, found)
         typer.echo(f"Saved {out}", err=True)
     raise typer.Exit(EXIT_CODES[found.status])

@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from finance_crew.cli.options import Json, print_json
+from finance_crew.cli.options import Json, Offline, print_json
 from finance_crew.errors import UsageError
+from finance_crew.redaction import printable
 
 if TYPE_CHECKING:
     from finance_crew.memory.store import MemoryStore
@@ -14,14 +15,14 @@ app = typer.Typer(help="See and change what is remembered.", no_args_is_help=Tru
 
 
 @app.command("list")
-def list_(json: Json = False) -> None:
+def list_(json: Json = False, offline: Offline = False) -> None:
     """List preferences, feedback and findings, the newest first."""
     memories = _store().all()
     if json:
         print_json({"memories": [memory.to_json() for memory in memories]})
         return
     lines = [f"{m.id:>4}  {m.day}  {m.kind:<10}  {m.text}" for m in memories]
-    print("\n".join(lines) or "Nothing is remembered.")
+    print(printable("\n".join(lines)) or "Nothing is remembered.")
 
 
 @app.command()

@@ -1,13 +1,10 @@
 """Options and output that several commands share."""
 
-import re
 from datetime import date
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-
-from finance_crew.errors import UsageError
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Offline = Annotated[bool, typer.Option("--offline", help="Use only what is stored.")]
@@ -41,16 +38,9 @@ Out = Annotated[
 
 
 def read_date(text: str | None) -> date | None:
-    """Year first only: 01/02/2024 is two different days."""
-    if text is None:
-        return None
-    try:
-        year, month, day = re.split(r"[-/.]", text.strip())
-        if len(year) == 4:
-            return date(int(year), int(month), int(day))
-    except (ValueError, OverflowError):
-        pass
-    raise UsageError(f'--as-of "{text[:40]}" is not a date. Write it as 2024-06-30.')
+    from finance_crew.finance.periods import read_day
+
+    return None if text is None else read_day(text, "--as-of")
 
 
 def print_json(document: dict[str, Any]) -> None:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from finance_crew.cli.options import Json, print_json
+from finance_crew.cli.options import Json, Offline, print_json
 
 app = typer.Typer(help="Load and show your holdings.", no_args_is_help=True)
 
@@ -14,6 +14,7 @@ app = typer.Typer(help="Load and show your holdings.", no_args_is_help=True)
 def import_(
     file: Annotated[Path, typer.Argument(help="A CSV of tickers, with or without quantities.")],
     json: Json = False,
+    offline: Offline = False,
 ) -> None:
     """Replace the stored portfolio with a broker's or a spreadsheet's CSV."""
     from finance_crew.market.portfolio import Portfolio
@@ -28,7 +29,7 @@ def import_(
 
 
 @app.command()
-def show(json: Json = False) -> None:
+def show(json: Json = False, offline: Offline = False) -> None:
     """List the stored holdings."""
     from finance_crew.finance.figures import json_number
     from finance_crew.market.portfolio import Portfolio

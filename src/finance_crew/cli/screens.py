@@ -92,7 +92,7 @@ def screen(
     if out:
         from finance_crew.reports.export import save_screen
 
-        save_screen(out, outcome, as_of=day)
+        save_screen(out, outcome)
         typer.echo(f"Saved {out}", err=True)
     raise typer.Exit(EXIT_CODES[outcome.status])
 
@@ -142,11 +142,14 @@ def _block() -> tuple["Crontab", list[str]]:
 
 
 def _print(outcome: "Outcome", csv: bool, list_gaps: bool) -> None:
-    from finance_crew.reports.plain import printable
-    from finance_crew.reports.screen import as_csv, as_text, missing
+    from finance_crew.redaction import printable
+    from finance_crew.reports.screen import as_csv, as_text, missing, screen_content
+    from finance_crew.reports.terminal import print_content
 
     if not csv:
-        return typer.echo(as_text(outcome, list_gaps))
+        return print_content(
+            screen_content(outcome, list_gaps), lambda: as_text(outcome, list_gaps)
+        )
     result = outcome.result
     typer.echo(as_csv(result), nl=False)
     asides = [result.summary(), *result.notes, *missing(result, list_gaps), *outcome.mishaps]

@@ -31,7 +31,7 @@ QUESTIONS = (
 def run_demo() -> Iterator[Run]:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         home = Path(folder)
-        Importer(Cache(home), Directory(home)).load(MARKET, lambda name: None)
+        Importer(Cache(home), Directory(home)).load(MARKET)
         settings = Settings(
             home, packaged_folder("config"), offline=True, sec_base_url="https://fictional.invalid"
         )

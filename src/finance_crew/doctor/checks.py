@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from typing import Literal, ParamSpec, get_args
 
 from finance_crew.errors import FinanceCrewError
-from finance_crew.reports.plain import printable
-from finance_crew.settings import redact
+from finance_crew.redaction import printable, redact
 
 #: A warning is of something that works in part. What is optional and unset is skipped.
 State = Literal["ok", "warning", "skipped", "failed"]

@@ -11,7 +11,8 @@ from rapidfuzz.distance import OSA
 
 from finance_crew.doctor.checks import Remark
 from finance_crew.errors import UsageError, unknown
-from finance_crew.settings import SECRET_NAME, Settings
+from finance_crew.redaction import SECRET_NAME
+from finance_crew.settings import Settings
 
 ENV = Path(".env")
 OURS = "FINANCE_CREW_"

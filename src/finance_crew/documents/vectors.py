@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 FORMAT = 1
 #: Texts in a batch are padded to the longest, so small batches of similar length are quickest.
 BATCH = 8
+#: Where hnswlib's header has it.
+ELEMENT_COUNT = slice(20, 28)
 
 Vector = Sequence[float]
 
@@ -111,3 +113,19 @@ class Vectors:
                 f"Cannot use {self._folder}: {error}. Delete {self._folder.parent}, and it will "
                 "be built again."
             ) from None
+        finally:
+            self._blank_unused_index()
+
+    def _blank_unused_index(self) -> None:
+        """Chroma fills a new index's files with leftover memory, which can hold keys.
+
+        See https://github.com/chroma-core/chroma/issues/7688. Until it first saves elements, which
+        is after a thousand, nothing in those files is read. By then it has overwritten them.
+        """
+        for header in self._folder.glob("*/header.bin"):
+            if header.read_bytes()[ELEMENT_COUNT] == bytes(8):
+                for name in ("data_level0.bin", "length.bin"):
+                    with header.with_name(name).open("r+b") as file:
+                        if any(leftovers := file.read()):
+                            file.seek(0)
+                            file.write(bytes(len(leftovers)))

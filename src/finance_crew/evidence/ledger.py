@@ -9,7 +9,7 @@ from typing import Any
 from finance_crew.documents.passages import MAX_PASSAGE
 from finance_crew.finance.figures import Figure, Gap
 from finance_crew.market.directory import Company
-from finance_crew.settings import redact
+from finance_crew.redaction import redact
 
 #: How a draft cites a figure or a passage: `{E3}`, `{P1}`.
 CITATION = re.compile(r"\{\s*([EP]\d+)\s*\}")

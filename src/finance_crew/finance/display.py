@@ -17,7 +17,8 @@ def show(figure: Figure, *, short: bool = False) -> str:
         suffix = (" pp" if short else " percentage points") if figure.in_points else "%"
         return _rounded(value * 100, 1 if abs(value) >= Decimal("0.001") else 2) + suffix
     if unit == "ratio":
-        return _rounded(value, 0 if value == value.to_integral_value() else 2)
+        places = 2 if abs(value) >= Decimal("0.1") else 3 if abs(value) >= Decimal("0.01") else 4
+        return _rounded(value, 0 if value == value.to_integral_value() else places)
     if unit == "days":
         return f"{_rounded(value, 1)} days"
     amount = _amount(abs(value), unit, short)

@@ -77,6 +77,7 @@ class Figure:
         optional = {
             "segment": self.segment,
             "by": self.by,
+            "in_points": self.in_points,
             "formula": self.formula,
             "inputs": [f.to_json(f"{id}.{n}") for n, f in enumerate(self.inputs, start=1)],
             "notes": list(self.notes),

@@ -1,7 +1,9 @@
 """Fiscal periods, named as the company names them."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from datetime import date
 from typing import Literal
 
 from finance_crew.errors import UsageError
@@ -121,3 +123,11 @@ class Timeframe:
     def ending(self, last: Period) -> list[Period]:
         """The periods, oldest first."""
         return [last.back(steps) for steps in reversed(range(self.count))]
+
+
+def read_day(text: str, setting: str) -> date:
+    """Year first only: 01/02/2024 is two different days."""
+    if parts := re.fullmatch(r"(\d{4})([-/.]?)(\d\d|(?<=\D)\d)\2(\d\d|(?<=\D)\d)", text.strip()):
+        with suppress(ValueError):
+            return date(int(parts[1]), int(parts[3]), int(parts[4]))
+    raise UsageError(f'{setting} "{text[:40]}" is not a date. Write it as 2024-06-30.')

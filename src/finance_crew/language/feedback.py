@@ -64,6 +64,8 @@ def _applied(request: Request, instruction: Instruction, market: Market) -> Requ
     timeframes = _timeframes(request.timeframes, verb, new, old)
     if (metrics, segments, timeframes) == (request.metrics, request.segments, request.timeframes):
         return request
+    if request.tools and timeframes != request.timeframes:
+        raise NoData("its look-ups take no period")
     required = {*new.named, *(m for own in request.lookups if own.required for m in own.metrics)}
     return replace(
         request,

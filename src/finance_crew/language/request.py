@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field, replace
+from datetime import date
 from typing import Literal
 
 from finance_crew.errors import NoData, Unavailable
@@ -19,6 +20,7 @@ from finance_crew.language.measures import (
     read_measures,
 )
 from finance_crew.language.timeframes import read_timeframes, without_periods
+from finance_crew.language.windows import read_window
 from finance_crew.language.words import READ, SENTENCE, Mention, blanked, is_ordinary, is_plain
 from finance_crew.market.books import Books
 from finance_crew.market.companies import AmbiguousCompany
@@ -61,6 +63,8 @@ class Request:
     #: Phrases such as "iPhone revenue", which only a segment of that name can answer.
     segment_phrases: list[str] = field(default_factory=list)
     tools: list[str] = field(default_factory=list)
+    #: The first and last day of a price history.
+    window: tuple[date, date] | None = None
     conditions: list[str] = field(default_factory=list)
     sectors: list[str] = field(default_factory=list)
     industry: str | None = None
@@ -220,7 +224,10 @@ class _Reader:
         request.order = "lowest" if topics.wants_lowest(self._asked) else "highest"
         request.superlative = bool(topics.SUPERLATIVE.search(measures.rest))
         request.peers = bool(topics.PEERS.search(measures.rest))
-        request.tools = [name for name, words in topics.TOOLS.items() if words.search(self._asked)]
+        tools = [name for name, words in topics.TOOLS.items() if words.search(self._asked)]
+        if "price_history" in tools:
+            request.window = read_window(self._asked, self._market.as_of or date.today())
+        request.tools = tools
         named = self._whole_company_metrics(measures)
         themed = [metric for metric in measures.themed if metric not in named]
         asks_nothing_new = not (measures or request.segments or request.tools or request.reading)

@@ -75,11 +75,10 @@ class Importer:
         self._directory = directory
         self._table = table
 
-    def load(self, path: Path, progress: Callable[[str], None]) -> ImportReport:
+    def load(self, path: Path) -> ImportReport:
         """Import a file, an archive or a folder in this process, with no workers to start."""
         report = ImportReport()
         for file in files_at(path):
-            progress(file.name)
             report.add(self.load_file(file))
         return report
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
 from typing import Any
 
 from finance_crew.errors import Unavailable
@@ -20,6 +21,7 @@ class Lookup:
     gaps: list[Gap]
     companies: dict[str, Company]
     notes: list[str]
+    as_of: date | None = None
 
     @classmethod
     def of(
@@ -27,7 +29,7 @@ class Lookup:
     ) -> "Lookup":
         figures = list(dict.fromkeys(result for result in results if isinstance(result, Figure)))
         gaps = [result for result in results if isinstance(result, Gap)] + market.failures()
-        return cls(figures, gaps, companies, market.notices())
+        return cls(figures, gaps, companies, market.notices(), market.as_of)
 
     @property
     def status(self) -> Status:

@@ -8,7 +8,7 @@ from finance_crew.evidence.factcheck import FactCheck
 from finance_crew.evidence.ledger import Ledger, Note, Passage
 from finance_crew.finance.figures import Figure, Gap, status_of
 from finance_crew.market.directory import Company
-from finance_crew.settings import scrubbed
+from finance_crew.redaction import scrubbed
 from finance_crew.tools.workspace import Finding
 
 #: About 15,000 tokens.

@@ -13,7 +13,7 @@ from mcp.types import CallToolResult, TextContent, Tool, ToolAnnotations
 from finance_crew.errors import FinanceCrewError
 from finance_crew.mcp_server.toolbox import Toolbox
 from finance_crew.mcp_server.wording import as_text
-from finance_crew.settings import scrubbed
+from finance_crew.redaction import scrubbed
 
 INSTRUCTIONS = (
     "Company figures, screens and filings, each with its source. A company is a name, a ticker or "

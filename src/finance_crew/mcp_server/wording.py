@@ -33,9 +33,9 @@ def _figure(figure: Json, sources: dict[str, int], indent: str = "") -> Iterator
     """With what it was computed from indented below it."""
     value, source = figure["value"], figure["source"]
     subject = _joined(figure["company"], figure.get("segment"), figure["metric"], figure["period"])
-    amount = (
-        f"{value} ({value:.1%})" if figure["unit"] == "percent" else f"{value} {figure['unit']}"
-    )
+    scale = " percentage points" if figure.get("in_points") else "%"
+    unit = f"({value * 100:.1f}{scale})" if figure["unit"] == "percent" else figure["unit"]
+    amount = f"{value} {unit}"
     filed = source["filed"] and f"filed {source['filed']}"
     cited = _joined(source["name"], source.get("form"), filed, source["url"])
     yield indent + _joined(

@@ -13,7 +13,7 @@ from filelock import FileLock
 from finance_crew.database import Database
 from finance_crew.errors import UsageError
 from finance_crew.language.request import Context
-from finance_crew.settings import redact
+from finance_crew.redaction import redact
 
 Kind = Literal["preference", "feedback", "finding"]
 MAX_TEXT = 500

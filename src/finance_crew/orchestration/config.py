@@ -10,6 +10,7 @@ from typing import Annotated
 from pydantic import BaseModel, BeforeValidator, Field, StringConstraints
 
 from finance_crew.errors import unknown
+from finance_crew.settings import CONFIG_FILES, packaged_folder
 from finance_crew.yaml_file import YamlFile
 
 MANAGER, SUMMARIZER = "manager", "summarizer"
@@ -68,6 +69,10 @@ class CrewConfig:
 
     @classmethod
     def load(cls, folder: Path, tools: Collection[str]) -> "CrewConfig":
+        """A folder that holds only screens or options gets the packaged crew."""
+        present = {name for name in CONFIG_FILES if (folder / name).exists()}
+        if present and present.isdisjoint(["agents.yaml", "tasks.yaml"]):
+            folder = packaged_folder("config")
         agents = _agents(YamlFile(folder / "agents.yaml"), tools)
         file = YamlFile(folder / "tasks.yaml")
         tasks = file.entries(TaskSpec)

@@ -75,7 +75,7 @@ def _manuscript(assignment: Assignment) -> Manuscript:
     faults = assignment.faults(draft, ledger)
     removed = len(faults) + sum(step.removed for step in writing)
     asked = {call.name for call in assignment.recording.calls() if call.kind == "model"}
-    models = {step.model for step in steps} & {*asked, BUILTIN}
+    models = {step.model for step in steps} & {*asked, BUILTIN} or {BUILTIN}
     return Manuscript(without(draft, faults), ledger.entries(), removed, tuple(sorted(models)))
 
 

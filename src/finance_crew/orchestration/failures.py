@@ -5,7 +5,8 @@ from pathlib import Path
 from traceback import extract_tb
 
 from finance_crew.errors import FinanceCrewError
-from finance_crew.settings import Settings, redact
+from finance_crew.redaction import redact
+from finance_crew.settings import Settings
 
 LOOPING = "The model kept calling tools and never reported. Try again, or use another model."
 

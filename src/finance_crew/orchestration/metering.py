@@ -22,11 +22,12 @@ from finance_crew.orchestration.failures import (
     is_passing,
     is_unbilled,
 )
+from finance_crew.redaction import scrubbed
 from finance_crew.runs.budget import Charge, Halted
 from finance_crew.runs.prices import Tariff, Tokens
 from finance_crew.runs.recorder import Recorder
 from finance_crew.runs.records import Call
-from finance_crew.settings import Settings, scrubbed
+from finance_crew.settings import Settings
 
 ATTEMPTS = 4
 FIRST_WAIT, MAX_WAIT = 1, 30

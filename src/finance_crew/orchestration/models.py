@@ -8,7 +8,8 @@ from crewai.llm import PROVIDER_ALIASES
 
 from finance_crew.errors import UsageError
 from finance_crew.orchestration.config import AgentSpec
-from finance_crew.settings import BUILTIN, Settings, redact
+from finance_crew.redaction import redact
+from finance_crew.settings import BUILTIN, Settings
 
 #: Our extras, by those of CrewAI that its errors name.
 EXTRAS = {

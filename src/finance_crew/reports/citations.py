@@ -12,15 +12,18 @@ from finance_crew.evidence.reading.topic import Topic
 from finance_crew.finance.display import show
 from finance_crew.reports.content import Cited, Prose
 from finance_crew.reports.footnotes import Sources
+from finance_crew.reports.outside import link
 
 #: Where in the draft something stands, and what it is.
 Span = tuple[int, int, Cited]
+#: What starts a link, a tag or an image, or would undo the backslash that is put before it.
+_MARKUP = re.compile(
+    r"(?:(?<=\])\(|<(?=[a-zA-Z/!?]))(?=(?P<url>[^\s()<>]+)[)>])?|(?<=\]):|!(?=\[)|\\(?![$*_|%])"
+)
 
 
 def with_values(draft: str, question: str, ledger: Ledger, sources: Sources) -> Prose:
-    # A draft's headings rank below the report's own, and its HTML and images stay text.
-    draft = re.sub(r"(?m)^#{1,2} ", "### ", draft)
-    draft = re.sub(r"<(?=[a-zA-Z/!?])(?!https?:)|!(?=\[)", r"\\\g<0>", draft)
+    draft = re.sub(r"(?m)^#{1,2} ", "### ", _inert(draft, ledger))  # Below the report's own.
     draft = re.sub(r"\$(?=\{\s*E)|(?<=\d\})%", "", draft)  # A printed value has its own sign.
     spans = [*_citations(draft, ledger, sources), *_typed_numbers(draft, question, ledger)]
     markdown, position = "", 0
@@ -37,6 +40,13 @@ def attribution(passage: Passage, sources: Sources) -> Cited:
     dated = f", {passage.published}" if passage.published else ""
     number = sources.number(passage.url, f"{passage.publisher}: {passage.title}{dated}")
     return Cited(passage.publisher, f"[{number}]")
+
+
+def _inert(draft: str, ledger: Ledger) -> str:
+    """With no tag, image or link but to a source. What it quotes from a page is unchecked."""
+    sources = (source for figure in ledger.figures.values() for source in figure.sources())
+    known = {each.url for each in (*sources, *ledger.passages.values()) if link(each.url)}
+    return _MARKUP.sub(lambda m: m[0] if m["url"] in known else f"\\{m[0]}", draft)
 
 
 def _citations(draft: str, ledger: Ledger, sources: Sources) -> Iterator[Span]:

@@ -12,7 +12,7 @@ from rich.text import Text
 
 from finance_crew.finance.display import show
 from finance_crew.finance.figures import Figure
-from finance_crew.reports.content import Content
+from finance_crew.reports.content import Content, Prose
 from finance_crew.reports.footnotes import Sources
 from finance_crew.reports.markdown import prose
 from finance_crew.reports.outside import cleaned, link
@@ -33,7 +33,8 @@ def draw(content: Content, console: Console) -> None:
     console.print(Text("─" * width, "dim") if _has_blocks(console) else "")
     if content.banner:
         console.print(_text(content.banner, "yellow"), "", sep="\n", width=width)
-    console.print(_answer(content, console, width))
+    if content.answer.markdown:
+        console.print(_prose(content.answer, console, width))
     for table in content.tables:
         for grid in _grids(table, content.sources, console):
             console.print()
@@ -47,6 +48,9 @@ def draw(content: Content, console: Console) -> None:
             _print_sources(content.sources, console)
         else:
             console.print(_listed(lines), width=width)
+    for write_up in content.write_ups:
+        console.print()
+        console.print(_prose(write_up, console, width))
     console.print()
     console.print(_text(content.notice, "dim"), width=width)
 
@@ -60,9 +64,9 @@ def sparkline(cells: Sequence[Cell]) -> str:
     return "".join(LEVELS[round((f.value - low) / step)] if f else " " for f in slots)
 
 
-def _answer(content: Content, console: Console, width: int) -> Text:
+def _prose(words: Prose, console: Console, width: int) -> Text:
     # A hidden link could lead anywhere, so its address is printed.
-    markdown = Markdown(cleaned(prose(content.answer)), hyperlinks=False)
+    markdown = Markdown(cleaned(prose(words)), hyperlinks=False)
     lines = [
         Text.assemble(*((piece.text, piece.style or "") for piece in line))
         for line in console.render_lines(markdown, console.options.update_width(width), pad=False)

@@ -31,7 +31,7 @@ def _records(content: Content) -> Iterator[dict[str, Field]]:
             "kind": "figure",
             "id": id,
             "company": figure.company,
-            "name": content.names.get(figure.company),
+            "name": content.names.get(figure.company, "").rpartition(" (")[0],
             "metric": figure.metric,
             "segment": figure.segment,
             "period": figure.period,
@@ -40,7 +40,7 @@ def _records(content: Content) -> Iterator[dict[str, Field]]:
             "unit": figure.unit,
             "formula": figure.formula,
             "source": " ".join(dict.fromkeys(source.url for source in figure.sources())),
-            "text": "; ".join(figure.notes),
+            "text": "; ".join([*["in percentage points"] * figure.in_points, *figure.notes]),
         }
     for id, passage in content.passages.items():
         yield {"kind": "passage", "id": id, "source": passage.url, "text": passage.text}

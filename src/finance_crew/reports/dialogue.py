@@ -4,8 +4,7 @@ import os
 import sys
 from contextlib import suppress
 
-from finance_crew.reports.plain import printable
-from finance_crew.settings import redact
+from finance_crew.redaction import printable, redact
 
 
 def say(message: str) -> None:

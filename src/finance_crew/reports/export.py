@@ -3,21 +3,18 @@
 import json
 import os
 import secrets
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from contextlib import suppress
-from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from finance_crew.errors import FinanceCrewError, UsageError
-from finance_crew.finance.figures import Figure, Gap
-from finance_crew.market.directory import Company
-from finance_crew.reports.content import Content, Prose
+from finance_crew.market.lookup import Lookup
+from finance_crew.redaction import redact
+from finance_crew.reports.content import Content
 from finance_crew.reports.delimited import as_rows
-from finance_crew.reports.footnotes import Sources, caveats, formulas, gap_lines
+from finance_crew.reports.lookup import lookup_content
 from finance_crew.reports.markdown import as_markdown
-from finance_crew.reports.tables import Tables
-from finance_crew.settings import redact
 
 if TYPE_CHECKING:
     from finance_crew.reports.report import Report
@@ -41,14 +38,14 @@ def save_report(path: Path, report: "Report", document: dict[str, Any]) -> None:
     """`document` is what `--json` prints."""
     if _extension(path) == ".md":  # A past run's is the text that its reader got.
         check_destination(path)
-        return _write(path, f"{report.markdown}\n".encode())
+        return _write(path, f"{redact(report.markdown)}\n".encode())
     return _save(path, report.content, lambda: document)
 
 
-def save_screen(path: Path, outcome: "Outcome", *, as_of: date | None = None) -> None:
+def save_screen(path: Path, outcome: "Outcome") -> None:
     from finance_crew.reports.screen import as_csv_file, screen_content
 
-    content = screen_content(outcome, as_of)
+    content = screen_content(outcome)
     _save(
         path,
         content,
@@ -57,34 +54,9 @@ def save_screen(path: Path, outcome: "Outcome", *, as_of: date | None = None) ->
     )
 
 
-def save_figures(
-    path: Path,
-    figures: Sequence[Figure],
-    gaps: Sequence[Gap],
-    companies: Mapping[str, Company],
-    notices: Sequence[str],
-    document: dict[str, Any],
-    *,
-    as_of: date | None = None,
-) -> None:
-    """What `metrics` or `segments` found."""
-    sources, names = Sources(), {id: str(company) for id, company in companies.items()}
-    sources.meet(tables := Tables(lambda id: names.get(id, id), gaps).arrange(figures))
-    content = Content(
-        title=", ".join(names.values() if len(names) == 1 else names) or "Figures",
-        answer=Prose(""),
-        tables=tables,
-        formulas=formulas(figures),
-        notes=[*caveats(figures, sources), *notices],
-        sources=sources,
-        missing=gap_lines(gaps),
-        written=date.today(),
-        as_of=as_of,
-        figures={f"E{number}": figure for number, figure in enumerate(figures, start=1)},
-        names=names,
-        gaps=gaps,
-    )
-    _save(path, content, lambda: document | {"notice": content.notice})
+def save_figures(path: Path, found: Lookup) -> None:
+    content = lookup_content(found)
+    _save(path, content, lambda: found.to_json() | {"notice": content.notice})
 
 
 def _problem(path: Path) -> str | None:

@@ -6,8 +6,8 @@ from itertools import groupby
 from typing import get_args
 
 from finance_crew.evidence.claims import Finding, Outcome
+from finance_crew.redaction import printable
 from finance_crew.reports.footnotes import Sources
-from finance_crew.reports.plain import printable
 
 
 def render(findings: Sequence[Finding]) -> str:

@@ -66,6 +66,10 @@ def caveats(figures: Sequence[Figure], sources: Sources) -> list[str]:
         for figure in own:
             for note in _notes(figure, sources):
                 periods.setdefault(note, {})[figure.period] = None
+        parts = (f for f in own if f.segment and f.notes and "(" not in f.segment)
+        for notes, same in grouped(parts, lambda figure: figure.notes).items():
+            names = "; ".join(dict.fromkeys(figure.segment or "" for figure in same))
+            periods[f"{', '.join(notes)}: {names}"] = dict.fromkeys(f.period for f in same)
         lines += [f"{company} {_joined(when)}: {note}." for note, when in periods.items()]
     return lines
 
@@ -77,14 +81,22 @@ def gap_lines(gaps: Iterable[Gap]) -> list[str]:
         groups.setdefault((gap.company, gap.reason), []).append(gap)
     companies: dict[tuple[str, str], list[str]] = {}
     for (company, reason), same in groups.items():
-        metrics = _joined(label(gap.metric) for gap in same if gap.metric)
-        periods = _joined(gap.period for gap in same if gap.period)
-        what = f"{metrics} ({periods})" if periods else metrics
-        companies.setdefault((what, reason.rstrip(".")), []).extend(filter(None, [company]))
+        ids = [f"CIK {company}" if company.isdigit() else company] if company else []
+        companies.setdefault((_lacking(same), reason.rstrip(".")), []).extend(ids)
     subjects = {key: f"{_joined(ids)} {key[0].strip()}".strip() for key, ids in companies.items()}
     return [
         f"{subject}: {why}." if subject else f"{why}." for (_, why), subject in subjects.items()
     ]
+
+
+def _lacking(gaps: Sequence[Gap]) -> str:
+    """Metrics share their periods only if they lack the same ones."""
+    metrics: dict[str, list[str]] = {}
+    for metric in dict.fromkeys(gap.metric for gap in gaps):
+        periods = _joined(gap.period for gap in gaps if gap.metric == metric and gap.period)
+        metrics.setdefault(periods, []).extend([label(metric)] if metric else [])
+    parts = (f"{_joined(own)} ({when})" if when else _joined(own) for when, own in metrics.items())
+    return "; ".join(filter(None, parts))
 
 
 def _notes(figure: Figure, sources: Sources) -> Iterable[str]:
@@ -96,11 +108,8 @@ def _notes(figure: Figure, sources: Sources) -> Iterable[str]:
                 f"{part.source.name} gives {title(part)} for {part.period} as {show(part)}, "
                 f"but the SEC filing has {show(other)} {sources.marks(other)}"
             )
-    if figure.segment:
-        yield from (f"{figure.segment} is {n}" for n in figure.notes if "(" not in figure.segment)
-    elif (
-        figure.formula and figure.metric in METRICS and not (figure.notes or _is_definition(figure))
-    ):
+    is_said = figure.segment or figure.notes or _is_definition(figure)
+    if figure.formula and figure.metric in METRICS and not is_said:
         yield f"{title(figure)} is {figure.formula}"
     if figure.is_restated and show(first := figure.superseded[0]) != show(figure):
         yield f"{title(figure)} is restated from {show(first)} {sources.marks(first)}"

@@ -4,6 +4,7 @@ import textwrap
 from collections.abc import Sequence
 
 from finance_crew.documents.hits import Hit
+from finance_crew.redaction import printable
 
 WIDTH = 100
 
@@ -15,4 +16,4 @@ def hits_text(hits: Sequence[Hit]) -> str:
         section = f" ({hit.section})" if hit.section else ""
         passage = textwrap.fill(hit.text, WIDTH, initial_indent="   ", subsequent_indent="   ")
         entries.append(f"{number}. {hit.document}, page {hit.page}{section}\n{passage}")
-    return "\n\n".join(entries) or "Nothing was found."
+    return printable("\n\n".join(entries)) or "Nothing was found."

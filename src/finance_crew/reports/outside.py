@@ -3,8 +3,7 @@
 import re
 from urllib.parse import quote
 
-from finance_crew.reports.plain import printable
-from finance_crew.settings import redact
+from finance_crew.redaction import printable, redact
 
 
 def cleaned(text: str) -> str:

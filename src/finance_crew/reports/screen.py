@@ -8,7 +8,8 @@ from finance_crew.market.directory import Company
 from finance_crew.reports.content import NO_MODEL, Content, Prose
 from finance_crew.reports.delimited import Field, as_delimited
 from finance_crew.reports.footnotes import Sources, caveats, formulas, gap_lines
-from finance_crew.reports.plain import aligned, indented, printable
+from finance_crew.reports.outside import cleaned
+from finance_crew.reports.plain import aligned, indented
 from finance_crew.reports.tables import Cell, Table, heading
 from finance_crew.screens.history import Changes
 from finance_crew.screens.results import Screening, Verdict
@@ -18,7 +19,7 @@ from finance_crew.screens.routine import Outcome
 MAX_NAMED = 30
 
 
-def screen_content(outcome: Outcome, as_of: date | None = None, list_gaps: bool = True) -> Content:
+def screen_content(outcome: Outcome, list_gaps: bool = True) -> Content:
     result, changes, sources = outcome.result, outcome.changes, Sources()
     screen, shown = result.screen, result.shown
     cut = f" The first {len(shown):,} are shown." if len(shown) < len(result.matching) else ""
@@ -37,7 +38,7 @@ def screen_content(outcome: Outcome, as_of: date | None = None, list_gaps: bool 
         missing=[*missing(result, list_gaps), *outcome.mishaps],
         write_ups=[Prose(run["report"]) for run in outcome.research],
         written=date.today(),
-        as_of=as_of,
+        as_of=outcome.as_of,
         writer=writer if outcome.research else NO_MODEL,
         figures={f"E{number}": figure for number, figure in enumerate(figures, start=1)},
         gaps=result.gaps,
@@ -45,8 +46,8 @@ def screen_content(outcome: Outcome, as_of: date | None = None, list_gaps: bool 
     )
 
 
-def as_text(outcome: Outcome, list_gaps: bool = False, as_of: date | None = None) -> str:
-    content = screen_content(outcome, as_of, list_gaps)
+def as_text(outcome: Outcome, list_gaps: bool = False) -> str:
+    content = screen_content(outcome, list_gaps)
     sections = {
         "Changes": _changes(outcome.changes, outcome.result, MAX_NAMED),
         "Not found": content.missing,
@@ -56,7 +57,7 @@ def as_text(outcome: Outcome, list_gaps: bool = False, as_of: date | None = None
     tables = (aligned(table, content.sources) for table in content.tables)
     write_ups = (write_up.markdown for write_up in content.write_ups)
     blocks = [content.answer.markdown, *tables, *indented(sections), *write_ups]
-    return printable("\n\n".join([*blocks, content.notice]))
+    return cleaned("\n\n".join([*blocks, content.notice]))
 
 
 def as_csv(result: Screening) -> str:
@@ -67,7 +68,6 @@ def as_csv(result: Screening) -> str:
 def as_csv_file(result: Screening, notice: str) -> str:
     """The same, with the notice in a last column, where sorting and filtering cannot lose it."""
     header, *rows = _rows(result)
-    rows = rows or [[None] * len(header)]
     return as_delimited([[*header, "notice"], *([*row, notice] for row in rows)])
 
 

@@ -30,6 +30,15 @@ class Table:
         rows = ([c if isinstance(c, str) else word(c) for c in row] for row in self.rows)
         return [self.header, *rows]
 
+    def split(self, most: int) -> list["Table"]:
+        """Tables of at most so many columns of values, each with the names of the rows."""
+        named, parts = self.labels, []
+        for start in range(named, len(self.header), most):
+            header = self.header[:named] + self.header[start : start + most]
+            rows = [row[:named] + row[start : start + most] for row in self.rows]
+            parts.append(Table(self.caption, header, rows, named))
+        return parts
+
 
 class Tables:
     """`name` words a company. A cell that has a gap says `n/a`."""

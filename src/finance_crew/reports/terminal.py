@@ -1,19 +1,25 @@
-"""A report on standard output: laid out at a terminal, and as Markdown in a pipe or a file."""
+"""A result on standard output: laid out at a terminal, and plain in a pipe or a file."""
 
-import io
 import sys
+from collections.abc import Callable
+from typing import TYPE_CHECKING
 
-from finance_crew.reports.report import Report
+from finance_crew.reports.content import Content
+
+if TYPE_CHECKING:
+    from finance_crew.reports.report import Report
 
 
-def print_report(report: Report) -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # A report is worth more than one character.
+def print_report(report: "Report") -> None:
+    print_content(report.content, lambda: report.markdown)
+
+
+def print_content(content: Content, plain: Callable[[], str]) -> None:
     if not sys.stdout.isatty():
-        print(report.markdown)
+        print(plain())
         return
     from rich.console import Console
 
     from finance_crew.reports.console import draw
 
-    draw(report.content, Console())
+    draw(content, Console())

@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from finance_crew.errors import UsageError
-from finance_crew.settings import redact
+from finance_crew.redaction import redact
 
 MAX_QUESTION = 2000
 

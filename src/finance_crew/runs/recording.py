@@ -13,9 +13,9 @@ import msgspec
 
 from finance_crew.database import Database
 from finance_crew.errors import FinanceCrewError, UsageError
+from finance_crew.redaction import scrubbed
 from finance_crew.runs.records import Call, Commission, Ending, Feedback, Manuscript, Step
 from finance_crew.runs.run import Run, Usage
-from finance_crew.settings import scrubbed
 
 MIGRATIONS = [
     """
@@ -127,7 +127,7 @@ class Recording:
         seconds += earlier.seconds if (earlier := self.ending()) else 0
         ending = Ending(manuscript, report.markdown, report.status, resumable, seconds)
         self._query("UPDATE runs SET ending = ? WHERE id = ?", _encode(ending), self.id)
-        return Run(self.id, report, self.usage(), resumable)
+        return Run(self.id, report, self.usage(), resumable, manuscript.models)
 
     def ending(self) -> Ending | None:
         """None if it is still going, or was killed."""
@@ -148,7 +148,7 @@ class Recording:
                 f"Run {self.id} has no report yet. `finance-crew runs resume {self.id}` ends it."
             )
         report = ending.manuscript.report(self.commission.heading)
-        return Run(self.id, report, self.usage(), ending.resumable)
+        return Run(self.id, report, self.usage(), ending.resumable, ending.manuscript.models)
 
     def as_delivered(self) -> Run:
         """With the very text that the reader got, however a later release would lay it out."""

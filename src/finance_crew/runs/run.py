@@ -41,6 +41,7 @@ class Run:
     report: Report
     usage: Usage
     resumable: bool
+    models: Sequence[str]
 
     def closing(self) -> str:
         """What is said after the report."""
@@ -51,6 +52,10 @@ class Run:
         report = self.report
         return {
             "run": self.id,
+            "question": report.content.title,
+            "date": str(report.content.written),
+            "as_of": report.content.as_of and str(report.content.as_of),
+            "models": list(self.models),
             "status": report.status,
             "report": report.markdown,
             "figures": [figure.to_json(id) for id, figure in report.figures.items()],

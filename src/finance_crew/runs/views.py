@@ -5,7 +5,8 @@ from dataclasses import asdict
 from textwrap import shorten
 from typing import Any
 
-from finance_crew.reports.plain import printable
+from finance_crew.redaction import printable
+from finance_crew.reports.plain import indented
 from finance_crew.runs.recording import Recording
 from finance_crew.runs.records import Call, Step
 
@@ -16,6 +17,7 @@ def summary(recording: Recording) -> dict[str, Any]:
         "run": recording.id,
         "question": commission.heading.question,
         "date": str(commission.heading.written),
+        "as_of": commission.heading.as_of and str(commission.heading.as_of),
         "thread": commission.thread,
         "models": list(ending.manuscript.models) if ending else [],
         "status": ending.status if ending else "unfinished",
@@ -80,9 +82,7 @@ def account(recording: Recording) -> str:
 
 
 def blocks(sections: dict[str, list[str]]) -> str:
-    """Each heading that has lines, with them indented below it."""
-    shown = ("\n  ".join([heading, *lines]) for heading, lines in sections.items() if lines)
-    return printable("\n\n".join(shown))
+    return printable("\n\n".join(indented(sections)))
 
 
 def _worded(tool: str, arguments: dict[str, Any]) -> str:

@@ -3,9 +3,9 @@
 import logging
 from collections.abc import Sequence
 
+from finance_crew.redaction import redact
 from finance_crew.screens.history import Changes
 from finance_crew.screens.results import Screening
-from finance_crew.settings import redact
 
 MAX_NAMED = 40
 

@@ -12,6 +12,7 @@ import msgspec
 
 from finance_crew.errors import FinanceCrewError, UsageError
 from finance_crew.finance.figures import Gap, Status
+from finance_crew.redaction import redact
 from finance_crew.screens.definition import Screen
 from finance_crew.screens.engine import run_screen
 from finance_crew.screens.history import Changes, History
@@ -31,6 +32,7 @@ class Outcome:
     mishaps: list[str] = field(default_factory=list)
     #: The crew's write-ups of new entrants, as `ask --json` gives them.
     research: list[dict[str, Any]] = field(default_factory=list)
+    as_of: date | None = None
 
     @property
     def status(self) -> Status:
@@ -42,11 +44,12 @@ class Outcome:
             "status": self.status,
             "entered": [company.id for company in self.changes.entered],
             "left": self.changes.left,
+            "as_of": self.as_of,
             "since": self.changes.since,
             "research": self.research,
         }
         document["gaps"] += [Gap(None, None, None, mishap).to_json() for mishap in self.mishaps]
-        return msgspec.json.format(msgspec.json.encode(document))
+        return redact(msgspec.json.format(msgspec.json.encode(document)).decode()).encode()
 
 
 class Routine:
@@ -82,7 +85,8 @@ class Routine:
         except FinanceCrewError as error:
             history.record_failure(str(error))
             raise
-        outcome = Outcome(result, history.record(result, announcing=bool(self._addresses)))
+        changes = history.record(result, announcing=bool(self._addresses))
+        outcome = Outcome(result, changes, as_of=as_of)
         if self._addresses:
             news = history.unannounced(result)
             if message := change_message(result, news):

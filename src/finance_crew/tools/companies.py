@@ -86,7 +86,10 @@ class Peers(ResearchTool):
         found = self.workspace.for_each(
             companies, self.name, lambda c: self._beside(c, names, timeframe)
         )
-        return found if all_needed else lenient(found)
+        # Whatever metrics were asked for, a comparison with nobody is none.
+        peerless = [item for item in found if isinstance(item, Gap) and item.metric == self.name]
+        rest = [item for item in found if item not in peerless]
+        return [*(rest if all_needed else lenient(rest)), *peerless]
 
     def _beside(
         self, company: Company, metrics: Sequence[str], timeframe: Timeframe

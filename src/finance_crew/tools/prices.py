@@ -14,8 +14,8 @@ from finance_crew.market.directory import Company
 from finance_crew.tools.tool import CompaniesArguments, ResearchTool
 from finance_crew.tools.workspace import Finding, lenient
 
-#: How many closing prices a history shows, the first and last among them.
-SAMPLES = 7
+#: How many evenly spaced closes a history shows, besides its highest and its lowest.
+SAMPLES = 13
 EARNINGS_FIELDS = {
     "eps_actual": "epsActual",
     "eps_estimate": "epsEstimated",
@@ -78,7 +78,9 @@ class PriceHistory(ResearchTool):
 
     def _history(self, company: Company, start: date, end: date) -> Iterator[Finding]:
         closes = self.workspace.market.quotes.closes(company, start, end)
-        yield from (closes[n * (len(closes) - 1) // (SAMPLES - 1)] for n in range(SAMPLES))
+        shown = {closes[n * (len(closes) - 1) // (SAMPLES - 1)] for n in range(SAMPLES)}
+        shown |= {extreme(closes, key=lambda close: close.value) for extreme in (min, max)}
+        yield from (close for close in closes if close in shown)
         first, last = closes[0], closes[-1]
         yield replace(
             last,

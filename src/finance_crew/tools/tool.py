@@ -10,7 +10,7 @@ from pydantic import BaseModel, BeforeValidator, Field, SkipValidation, Validati
 
 from finance_crew.errors import FinanceCrewError, Unavailable, UsageError, unknown
 from finance_crew.finance.figures import Gap
-from finance_crew.settings import redact, scrubbed
+from finance_crew.redaction import redact, scrubbed
 from finance_crew.tools.workspace import Finding, Workspace
 
 MAX_ITEMS = 20

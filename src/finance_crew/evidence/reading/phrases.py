@@ -144,6 +144,8 @@ def _joint(tokens: Sequence[Token], start: int, end: int) -> int:
         for index in range(start, end):
             between_times = tokens[index - 1].when and tokens[index + 1].when
             dates = tokens[index].word == "(" and _is_a_time(tokens[index + 1 : index + 3])
+            following = tokens[index + 1].when  # "$5 on June 3" is one phrase.
+            dates |= bool(tokens[index].word == "on" and following and following.days)
             spans = between_times and tokens[index].word in _SPANS
             if tokens[index].word in words and not (spans or dates):
                 return index

@@ -136,7 +136,8 @@ def _company_calls(request: Request, companies: dict[str, list[str]]) -> Iterato
         for timeframe in request.timeframes:
             yield "segments", companies | {"by": by, "period": str(timeframe)}
     for name in request.tools:
-        yield name, dict(companies)
+        days = map(str, request.window) if request.window and name == "price_history" else ()
+        yield name, {**companies, **dict(zip(("start", "end"), days, strict=False))}
 
 
 def _worded(tool: str, arguments: dict[str, Any]) -> str:

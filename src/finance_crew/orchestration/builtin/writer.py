@@ -50,11 +50,15 @@ class Writer:
         histories = [self._history(own) for own in asked or companies.values()][:MAX_MATCHES]
         if not ranking:
             return _listed(histories) if len(histories) > 2 else " ".join(histories)
-        best, order = ranking[0], self._request.order
-        lead = f"{self._names[best.company]} had the {order} {title(best)}, {self._at(best)}."
+        lead = self._ranked(ranking[0], self._request.order)
         if self._request.peers or len({figure.metric for figure in self._ids}) > 3:
             own = [f for f in ranking[1:] if any(f in series for series in asked)]
-            return " ".join([*map(self._stated, own), lead])
+            last = (
+                ranking[-1] if len(ranking) > 2 and ranking[-1].value != ranking[-2].value else None
+            )
+            other_end = "lowest" if self._request.order == "highest" else "highest"
+            said = (self._ranked(f, other_end) if f is last else self._stated(f) for f in own)
+            return " ".join([*said, lead])
         if len(figures) > 2 * len(companies):
             return f"{lead}\n\n{_listed(histories)}"
         rest = [f"{self._names[figure.company]}: {self._at(figure)}" for figure in ranking[1:]]
@@ -123,6 +127,9 @@ class Writer:
     def _matches(self, figures: Sequence[Figure]) -> str:
         companies = list(grouped(figures, lambda figure: figure.company).values())[:MAX_MATCHES]
         return "\n".join(f"- {' '.join(map(self._stated, own))}" for own in companies)
+
+    def _ranked(self, figure: Figure, order: str) -> str:
+        return f"{self._names[figure.company]} had the {order} {title(figure)}, {self._at(figure)}."
 
     def _stated(self, figure: Figure) -> str:
         return f"{self._subject(figure)} was {self._at(figure)}."

@@ -68,7 +68,7 @@ class _Chooser:
         # The latest period that all have reached, and each company's nearest to it.
         anchor = min(max(figure.period_end for figure in own) for own in companies)
         chosen = [min(own, key=lambda f: abs(f.period_end - anchor)) for own in companies]
-        drawn = sorted(chosen, key=lambda figure: figure.value, reverse=True)[:MAX_BARS]
+        drawn = sorted(chosen[:MAX_BARS], key=lambda figure: figure.value, reverse=True)
         first, ends = drawn[0], [figure.period_end for figure in drawn]
         differ = len({f.period for f in drawn}) > 1
         differ |= (max(ends) - min(ends)).days > SAME_PERIOD_DAYS
@@ -83,7 +83,7 @@ class _Chooser:
         caption = _caption(
             "Periods differ" if differ else first.period,
             _unit(first),
-            f"the {MAX_BARS} highest of {len(chosen):,}" * (len(chosen) > MAX_BARS),
+            f"the first {MAX_BARS} of {len(chosen):,}" * (len(chosen) > MAX_BARS),
             _left_out(others),
         )
         return Bars(heading(first.metric), caption, bars[:MAX_BARS])
@@ -137,7 +137,7 @@ def _segments(figures: Sequence[Figure], company: str) -> Iterator[Chart]:
 
 def _when(figure: Figure) -> str:
     is_day = basis(figure)[2] == "day"
-    return figure.period if is_day else f"{figure.period}, to {figure.period_end:%b %Y}"
+    return figure.period if is_day else f"{figure.period}, {figure.period_end:%b %Y}"
 
 
 def _unit(figure: Figure) -> str:

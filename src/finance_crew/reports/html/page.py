@@ -20,6 +20,8 @@ from finance_crew.reports.outside import cleaned, link
 from finance_crew.reports.working import READABLE, Working
 
 FOLDER = Path(__file__).parent
+#: Paper cannot scroll, so a table with more columns of values is printed in parts.
+PAPER_COLUMNS = 6
 
 
 def as_html(content: Content) -> str:
@@ -45,7 +47,7 @@ def as_html(content: Content) -> str:
         "anchor": lambda figure: f"f{lineage.index(figure)}",
     }
     templates.tests["figure"] = lambda cell: isinstance(cell, Figure)
-    templates.globals |= {"content": content, "prose": prose_html}
+    templates.globals |= {"content": content, "prose": prose_html, "PAPER_COLUMNS": PAPER_COLUMNS}
     style, script = (Markup((FOLDER / name).read_text("utf-8")) for name in ("page.css", "page.js"))
     return templates.get_template("page.html").render(
         charts=choose_charts(content),

@@ -1,0 +1,44 @@
+"""Keeping keys and control characters out of whatever is shown, sent or stored."""
+
+import os
+import re
+from typing import Any
+
+SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD)$")
+
+
+def printable(text: str) -> str:
+    """Text from a service cannot move the cursor or retitle the terminal."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", text)
+
+
+def redact(text: str) -> str:
+    """Blank out every key in the environment, for text that a third party wrote."""
+    return _without(_keys(), text)
+
+
+def scrubbed(document: Any) -> Any:
+    """A copy of nested lists and dicts, with every text redacted and fit to be encoded."""
+    keys = _keys()
+
+    def copy(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {copy(name): copy(item) for name, item in value.items()}
+        if isinstance(value, list | tuple):
+            return [copy(item) for item in value]
+        if isinstance(value, str):
+            return _without(keys, value.encode(errors="replace").decode())
+        return value
+
+    return copy(document)
+
+
+def _keys() -> dict[str, str]:
+    named = ((name, os.environ.get(name, "").strip()) for name in list(os.environ))
+    return {name: key for name, key in named if SECRET_NAME.search(name) and len(key) >= 8}
+
+
+def _without(keys: dict[str, str], text: str) -> str:
+    for name, key in keys.items():
+        text = text.replace(key, f"[{name}]")
+    return text
