@@ -44,8 +44,8 @@ def attribution(passage: Passage, sources: Sources) -> Cited:
 
 def _inert(draft: str, ledger: Ledger) -> str:
     """With no tag, image or link but to a source. What it quotes from a page is unchecked."""
-    sources = (source for figure in ledger.figures.values() for source in figure.sources())
-    known = {each.url for each in (*sources, *ledger.passages.values()) if link(each.url)}
+    urls = [source.url for figure in ledger.figures.values() for source in figure.sources()]
+    known = set(filter(link, [*urls, *(passage.url for passage in ledger.passages.values())]))
     return _MARKUP.sub(lambda m: m[0] if m["url"] in known else f"\\{m[0]}", draft)
 
 
