@@ -122,7 +122,7 @@ def test_an_unknown_company_is_an_error_of_its_own(demo_home):
         ("screen", {"where": "cash > 0", "limit": 0}, "limit must be 1 or more"),
         ("check", {"text": Path("letter.md")}, "text must be str"),
         ("check", {"text": " "}, "The text is empty"),
-        ("check", {"text": "x", "as_of": "01/02/2024"}, 'Write it as "2024-06-30"'),
+        ("check", {"text": "x", "as_of": "01/02/2024"}, "Write it as 2024-06-30"),
         ("ask", {"question": ""}, "The question is empty"),
     ],
 )
