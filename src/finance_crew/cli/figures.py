@@ -1,5 +1,6 @@
 """`metrics` and `segments`: figures with no model."""
 
+import gc
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, NoReturn
 
@@ -84,6 +85,7 @@ def _market(offline: bool, as_of: str | None) -> "Market":
     from finance_crew.market.market import Market
     from finance_crew.settings import Settings
 
+    gc.freeze()  # At exit Python would scan all that was imported: a tenth of this command's time.
     day = read_date(as_of)
     return Market(Settings.load(offline=offline), day)
 

@@ -4,11 +4,14 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
+from typing import TYPE_CHECKING
 
-from finance_crew.evidence.ledger import Passage
 from finance_crew.finance.figures import Figure, Gap
 from finance_crew.reports.footnotes import Sources
 from finance_crew.reports.tables import Table
+
+if TYPE_CHECKING:  # `metrics` needs no ledger, and counts milliseconds.
+    from finance_crew.evidence.ledger import Passage
 
 NO_MODEL = "Finance Crew; no language model was used"
 #: Private-use characters, which Markdown and HTML both leave alone.
@@ -47,7 +50,7 @@ class Prose:
 
 @dataclass(frozen=True, slots=True)
 class Quote:
-    passage: Passage
+    passage: "Passage"
     attribution: Cited
 
     def __str__(self) -> str:
@@ -76,7 +79,7 @@ class Content:
     writer: str = NO_MODEL
     #: What all that was made from: evidence and companies' names by id, and gaps.
     figures: Mapping[str, Figure]
-    passages: Mapping[str, Passage] = field(default_factory=dict)
+    passages: Mapping[str, "Passage"] = field(default_factory=dict)
     names: Mapping[str, str]
     gaps: Sequence[Gap]
 
