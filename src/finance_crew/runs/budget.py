@@ -34,7 +34,7 @@ class Budget:
         return Budget(**asdict(other) | own)
 
 
-#: Some six times what a question needs that takes both specialists.
+#: Several times what a question needs, even with corrections and a sending back.
 DEFAULT_BUDGET = Budget(max_calls=40, max_tokens=200_000, max_cost=1, max_seconds=900)
 _SPENT_ON = {
     "max_calls": "model calls",
