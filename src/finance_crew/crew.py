@@ -66,11 +66,8 @@ class FinanceCrew:
             tasks.append(self._task(WritingTask, name, tasks))
         agents: list[Any] = [task.agent for task in tasks]
         manager = None if orchestration == "sequential" else agents.pop(0)
-        kind = (
-            partial(OpenCrew, answer=partial(_answer, new_thread()))
-            if self._is_open
-            else RoutedCrew
-        )
+        answer = partial(_answer, new_thread())
+        kind = partial(OpenCrew, answer=answer) if self._is_open else RoutedCrew
         return kind(
             name="finance_crew",
             process=Process.hierarchical if manager else Process.sequential,
@@ -137,10 +134,8 @@ def work_on(
 
 def _new_run(question: str, thread: str | None = None) -> tuple[Recording, Settings]:
     settings = Settings.load(offline=not question)
-    heading = Heading(question, date.today())
-    return Recordings(settings.home).new(
-        Commission(heading, None, thread, settings.offline)
-    ), settings
+    commission = Commission(Heading(question, date.today()), None, thread, settings.offline)
+    return Recordings(settings.home).new(commission), settings
 
 
 def _answer(thread: str, question: str) -> str:

@@ -185,3 +185,9 @@ def test_as_of_gives_figures_as_they_were_then_stated(imported):
     assert one(then(date(2024, 10, 31)), "AAPL", "revenue").period == "FY2023"
     assert one(then(date(2024, 11, 1)), "AAPL", "revenue").period == "FY2024"
     assert "left out" in one(then(date(2024, 11, 1)), "AAPL", "price").reason
+
+
+def test_a_ratio_spoiled_by_its_opening_balance_says_so(market):
+    depot = market.companies.resolve("HD")
+    gaps = market.results(depot, ["return_on_equity"], Timeframe.parse("FY2021-FY2022"))
+    assert ["earlier period" in gap.reason for gap in gaps] == [False, True]

@@ -1,5 +1,6 @@
 """Routed, delegated and sequential crews."""
 
+import os
 import time
 
 import pytest
@@ -109,3 +110,12 @@ def test_a_mistake_in_crew_yaml_stops_the_run_before_it_starts(ask, cli, config,
 def test_crew_yaml_as_people_leave_it(ask, config, text):
     (config / "crew.yaml").write_text(text)
     assert ask().code == 0
+
+
+@pytest.mark.parametrize("name", ALL)
+def test_a_cap_on_one_specialists_unpriced_model_is_refused_at_once(ask, use, config, model, name):
+    use(name)
+    os.environ["MODEL"] = "gpt-4.1-mini"
+    agents = config / "agents.yaml"
+    agents.write_text(agents.read_text().replace("web_researcher:", "web_researcher:\n  llm: mine"))
+    assert (ask("--max-cost", 1).code, model.requests) == (2, [])

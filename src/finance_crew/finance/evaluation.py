@@ -114,7 +114,7 @@ class _Evaluation:
                 return self._since(call, period)
             case "mean" | "sum" | "avg":
                 count = 2 if call.function == "avg" else call.periods
-                values = [self.value(subject, period.back(steps)) for steps in range(count)]
+                values = [self._earlier(subject, period, steps) for steps in range(count)]
                 total = reduce(lambda a, b: self._apply("+", a, b), values)
                 is_sum = call.function == "sum"
                 return total if is_sum else total.then(total.amount / count, count, "/")
@@ -139,6 +139,15 @@ class _Evaluation:
         if call.function == "abs":
             return only.then(abs(only.amount), "abs")
         return only.then(-only.amount, "negate")
+
+    def _earlier(self, subject: Node, period: Period, steps: int) -> Value:
+        """A reason that holds only of another period must say so."""
+        try:
+            return self.value(subject, period.back(steps))
+        except Meaningless as error:
+            raise Meaningless(
+                f"{error}{' in an earlier period that it uses' * bool(steps)}"
+            ) from None
 
     def _since(self, call: Call, period: Period) -> Value:
         """Compare with the same period some years earlier, so seasons cancel out."""

@@ -38,7 +38,7 @@ def draw(content: Content, console: Console) -> None:
     for table in content.tables:
         for grid in _grids(table, content.sources, console):
             console.print()
-            if table.caption:
+            if table.caption not in ("", content.title):
                 console.print(_text(table.caption, "bold"))
             console.print(grid)
     for heading, lines in content.sections().items():

@@ -40,6 +40,8 @@ class DelegatingTask(ManagerTask):
     def staff(self) -> list[Coworker]:
         """Give the manager its coworkers, and its tools to reach them."""
         assignment = self.assignment
+        for name in assignment.config.specialists:
+            self.hire(name)  # A model that cannot be used is refused before any other is paid.
         coworkers = [
             Coworker(
                 role=role,
