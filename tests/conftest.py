@@ -1,3 +1,4 @@
+import gc
 import io
 import json
 import os
@@ -52,6 +53,13 @@ def home(tmp_path, monkeypatch):
     monkeypatch.undo()
     os.environ.clear()
     os.environ.update(environment)
+
+
+@pytest.fixture(autouse=True, scope="module")
+def closed_stores():
+    """Commands tune the collector for a short life, so in one process their open files pile up."""
+    gc.unfreeze()
+    gc.collect()
 
 
 @pytest.fixture(scope="session")

@@ -106,7 +106,9 @@ def test_wrong_arguments_are_explained(script, arguments):
 def test_crewai_chat_answers_with_the_checked_report():
     shutil.copy(Path(__file__).parents[1] / "pyproject.toml", ".")
     # It flushes the terminal before each question, so it needs one.
-    chat = pexpect.spawn(str(Path(sys.executable).with_name("crewai")), ["chat"], timeout=120)
+    chat = pexpect.spawn(
+        str(Path(sys.executable).with_name("crewai")), ["chat"], timeout=120, use_poll=True
+    )
     for question, answer in (("Fizzwick's revenue?", "701 million"), ("Its net margin?", "9.7%")):
         chat.expect("when you're done")
         chat.sendline(f"{question}\n")

@@ -1,5 +1,6 @@
 """`chat`: questions one after another, on one thread."""
 
+import gc
 from collections.abc import Callable
 
 from finance_crew.errors import UsageError
@@ -36,3 +37,4 @@ def converse(answer: Callable[..., Run], settings: Settings, thread: str | None)
             continue
         print_report(run.report)
         say(f"{run.closing()}\n")
+        gc.collect()  # A run's stores stay open until then, and a command collects rarely.

@@ -14,7 +14,9 @@ PROMPT = "Or type feedback: "
 
 def start(*arguments):
     words = [*COMMAND[1:], *arguments]
-    return pexpect.spawn(COMMAND[0], words, encoding="utf-8", timeout=120, dimensions=(40, 200))
+    return pexpect.spawn(
+        COMMAND[0], words, encoding="utf-8", timeout=120, use_poll=True, dimensions=(40, 200)
+    )
 
 
 def answer(terminal, shown, typed):
