@@ -114,9 +114,13 @@ def test_ctrl_c_at_a_pause_in_a_chat_gives_up_that_question_alone():
     terminal.sendline(QUESTION)
     terminal.expect_exact(PROMPT)
     terminal.sendintr()
+    # readline misses a signal that comes just as it has printed its prompt.
+    while terminal.expect_exact(["interrupted", pexpect.TIMEOUT], timeout=20):
+        terminal.sendintr()
     terminal.expect_exact("\n> ")
     terminal.sendline("What is PLMW's revenue?")
     answer(terminal, "PLMW", "all")
     terminal.expect_exact("0 model calls")
+    terminal.expect_exact("\n> ")
     terminal.sendeof()
     assert finish(terminal) == 0
