@@ -17,6 +17,11 @@ def redact(text: str) -> str:
     return _without(_keys(), text)
 
 
+def one_line(text: str) -> str:
+    """What someone typed, on one line, with no key and no byte that was not text."""
+    return redact(" ".join(text.encode(errors="replace").decode().split()))
+
+
 def scrubbed(document: Any) -> Any:
     """A copy of nested lists and dicts, with every text redacted and fit to be encoded."""
     keys = _keys()

@@ -101,7 +101,7 @@ def _finish(found: "Lookup", json: bool, out: Path | None) -> NoReturn:
             typer.echo(note, err=True)
     else:
         content = lookup_content(found)
-        print_content(content, lambda: as_plain(content))
+        print_content(lambda: content, lambda: as_plain(content))
     if out:
         from finance_crew.reports.export import save_figures
 

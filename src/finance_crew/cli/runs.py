@@ -80,13 +80,12 @@ def replay(
     which: Which = "last", out: Out = None, json: Json = False, offline: Offline = False
 ) -> None:
     """Build a run's report again from its recording, with no network and no model."""
-    recording = _recordings().find(which)
-    run, delivered = recording.replay(), recording.as_delivered()
-    if run.report.markdown != delivered.report.markdown:
+    run, is_reproduced = _recordings().find(which).replay()
+    if not is_reproduced:
         typer.echo(
             "This release would lay the report out otherwise. Here it is as written.", err=True
         )
-    deliver(delivered, json, out)
+    deliver(run, json, out)
 
 
 @app.command()

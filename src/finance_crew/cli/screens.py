@@ -148,7 +148,7 @@ def _print(outcome: "Outcome", csv: bool, list_gaps: bool) -> None:
 
     if not csv:
         return print_content(
-            screen_content(outcome, list_gaps), lambda: as_text(outcome, list_gaps)
+            lambda: screen_content(outcome, list_gaps), lambda: as_text(outcome, list_gaps)
         )
     result = outcome.result
     typer.echo(as_csv(result), nl=False)

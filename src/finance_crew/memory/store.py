@@ -13,7 +13,7 @@ from filelock import FileLock
 from finance_crew.database import Database
 from finance_crew.errors import UsageError
 from finance_crew.language.request import Context
-from finance_crew.redaction import redact
+from finance_crew.redaction import one_line
 
 Kind = Literal["preference", "feedback", "finding"]
 MAX_TEXT = 500
@@ -61,7 +61,7 @@ class MemoryStore:
 
     def add(self, kind: Kind, text: str, question: str = "", company: str = "") -> Memory:
         """A finding replaces the one that the same question gave before."""
-        text = redact(" ".join(text.encode(errors="replace").decode().split()))
+        text = one_line(text)
         if not 0 < len(text) <= MAX_TEXT:
             raise UsageError(f"A memory has 1 to {MAX_TEXT} characters. This has {len(text):,}.")
         with self._database.transaction():

@@ -10,7 +10,6 @@ from typing import Any
 
 from crewai import BaseLLM
 from crewai.llms.base_llm import call_stop_override
-from crewai.utilities.agent_utils import extract_tool_call_info
 from pydantic import Field, SkipValidation
 from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_attempt
 
@@ -22,6 +21,7 @@ from finance_crew.orchestration.failures import (
     is_passing,
     is_unbilled,
 )
+from finance_crew.orchestration.replies import plain_reply
 from finance_crew.redaction import scrubbed
 from finance_crew.runs.budget import Charge, Halted
 from finance_crew.runs.prices import Tariff, Tokens
@@ -86,7 +86,7 @@ class MeteredLLM(BaseLLM):
                 if is_unbilled(error):
                     self._bill(call, charge, Tokens(0, 0))
                 raise
-            call.reply, call.status = _plain(reply), "ok"
+            call.reply, call.status = plain_reply(reply), "ok"
             used = Tokens(*(now - then for now, then in zip(self._used(), before, strict=True)))
             if not any(astuple(used)):  # Some local servers do not count.
                 used = Tokens(expected.input, _size(call.reply))
@@ -137,18 +137,3 @@ def _error(state: RetryCallState) -> BaseException:
 
 def _size(value: object) -> int:
     return len(json.dumps(value, default=str)) // BYTES_PER_TOKEN
-
-
-def _plain(reply: Any) -> Any:
-    """Text, or tool calls in one shape for all providers."""
-    if not isinstance(reply, list):
-        return reply
-    calls = filter(None, map(extract_tool_call_info, reply))
-    return [{"name": name, "arguments": _parsed(arguments)} for _, name, arguments in calls]
-
-
-def _parsed(arguments: dict[str, Any] | str) -> Any:
-    try:
-        return json.loads(arguments or "{}") if isinstance(arguments, str) else arguments
-    except (ValueError, RecursionError):
-        return arguments

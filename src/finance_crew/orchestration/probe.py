@@ -3,12 +3,11 @@
 from typing import Any
 
 from crewai import BaseLLM
-from crewai.core.providers.human_input import SyncHumanInputProvider
-from crewai.utilities.agent_utils import extract_tool_call_info
 
 from finance_crew.errors import FinanceCrewError
 from finance_crew.orchestration.containment import contained
 from finance_crew.orchestration.failures import explain
+from finance_crew.orchestration.replies import plain_reply
 from finance_crew.settings import Settings
 
 PROMPT = "Call the quote tool for the ticker ACME. Do not answer in words."
@@ -30,9 +29,9 @@ TOOL: dict[str, Any] = {
 def calls_tools(model: BaseLLM, settings: Settings) -> bool:
     """Given no function to run, every CrewAI client returns the model's calls as a list."""
     try:
-        with contained(SyncHumanInputProvider()):
+        with contained():
             reply = model.call(PROMPT, tools=[TOOL])
     except Exception as error:  # Each provider's client has errors of its own.
         raise FinanceCrewError(f"{model.model}: {explain(error, settings)}") from None
-    calls = filter(None, map(extract_tool_call_info, reply)) if isinstance(reply, list) else ()
-    return any(name == "quote" and "ACME" in str(given).upper() for _, name, given in calls)
+    calls = plain_reply(reply) if isinstance(reply, list) else ()
+    return any(c["name"] == "quote" and "ACME" in str(c["arguments"]).upper() for c in calls)

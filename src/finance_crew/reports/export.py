@@ -36,10 +36,8 @@ def check_destination(path: Path) -> None:
 
 def save_report(path: Path, report: "Report", document: dict[str, Any]) -> None:
     """`document` is what `--json` prints."""
-    if _extension(path) == ".md":  # A past run's is the text that its reader got.
-        check_destination(path)
-        return _write(path, f"{redact(report.markdown)}\n".encode())
-    return _save(path, report.content, lambda: document)
+    # A past run's Markdown is the text that its reader got.
+    _save(path, report.content, lambda: document, as_md=lambda _: redact(report.markdown))
 
 
 def save_screen(path: Path, outcome: "Outcome") -> None:
@@ -83,6 +81,7 @@ def _save(
     content: Content,
     document: Callable[[], object],
     as_csv: Callable[[Content], str] = as_rows,
+    as_md: Callable[[Content], str] = as_markdown,
 ) -> None:
     check_destination(path)
     match _extension(path):
@@ -99,7 +98,7 @@ def _save(
         case ".csv":
             text = as_csv(content)
         case _:
-            text = as_markdown(content)
+            text = as_md(content)
     return _write(path, f"{text.rstrip()}\n".encode())
 
 

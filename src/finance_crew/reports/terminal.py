@@ -11,10 +11,11 @@ if TYPE_CHECKING:
 
 
 def print_report(report: "Report") -> None:
-    print_content(report.content, lambda: report.markdown)
+    print_content(lambda: report.content, lambda: report.markdown)
 
 
-def print_content(content: Content, plain: Callable[[], str]) -> None:
+def print_content(content: Callable[[], Content], plain: Callable[[], str]) -> None:
+    """Only the one that is printed is made."""
     if not sys.stdout.isatty():
         print(plain())
         return
@@ -22,4 +23,4 @@ def print_content(content: Content, plain: Callable[[], str]) -> None:
 
     from finance_crew.reports.console import draw
 
-    draw(content, Console())
+    draw(content(), Console())

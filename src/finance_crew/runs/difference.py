@@ -76,7 +76,7 @@ def _plan(recording: Recording) -> _Plan:
 
 
 def _figures(recording: Recording) -> dict[_Subject, tuple[str, Figure]]:
-    figures = recording.replay().report.figures
+    figures = recording.as_delivered().report.figures
     return {(f.company, f.metric, f.period, f.segment, f.by): (id, f) for id, f in figures.items()}
 
 

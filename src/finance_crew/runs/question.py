@@ -3,14 +3,14 @@
 from datetime import datetime
 
 from finance_crew.errors import UsageError
-from finance_crew.redaction import redact
+from finance_crew.redaction import one_line
 
 MAX_QUESTION = 2000
 
 
 def tidied(text: str) -> str:
-    """On one line, with no key and no byte that was not text."""
-    return redact(" ".join(text.encode(errors="replace").decode().replace("\ufeff", "").split()))
+    """Text that is piped in from a file may start with its byte order mark."""
+    return one_line(text.replace("\ufeff", ""))
 
 
 def read_question(text: str) -> str:

@@ -141,20 +141,21 @@ class Recording:
         ending = self.ending()
         return Usage.of(self.calls(), ending.seconds if ending else 0)
 
-    def replay(self) -> Run:
-        """The report, composed again from the stored draft and ledger."""
+    def replay(self) -> tuple[Run, bool]:
+        """The run as delivered, and whether its stored draft and ledger still give that text."""
         if not (ending := self.ending()):
             raise FinanceCrewError(
                 f"Run {self.id} has no report yet. `finance-crew runs resume {self.id}` ends it."
             )
         report = ending.manuscript.report(self.commission.heading)
-        return Run(self.id, report, self.usage(), ending.resumable, ending.manuscript.models)
+        delivered = replace(report, markdown=ending.markdown)
+        usage, models = Usage.of(self.calls(), ending.seconds), ending.manuscript.models
+        run = Run(self.id, delivered, usage, ending.resumable, models)
+        return run, report.markdown == ending.markdown
 
     def as_delivered(self) -> Run:
         """With the very text that the reader got, however a later release would lay it out."""
-        run, ending = self.replay(), self.ending()
-        assert ending
-        return replace(run, report=replace(run.report, markdown=ending.markdown))
+        return self.replay()[0]
 
 
 def _encode(record: object) -> str:

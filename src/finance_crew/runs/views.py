@@ -9,6 +9,7 @@ from finance_crew.redaction import printable
 from finance_crew.reports.plain import indented
 from finance_crew.runs.recording import Recording
 from finance_crew.runs.records import Call, Step
+from finance_crew.runs.run import Usage
 
 
 def summary(recording: Recording) -> dict[str, Any]:
@@ -59,13 +60,13 @@ def plan_line(part: dict[str, Any]) -> str:
 
 
 def listing(recordings: Sequence[Recording]) -> str:
-    rows = []
-    for recording in recordings:
-        run, usage = summary(recording), recording.usage()
+    runs, rows = [summary(recording) for recording in recordings], []
+    for run in runs:
+        usage = Usage(**run["usage"])
         status = f"{run['status']}{'*' * run['resumable']}"
         spent = f"{usage.model_calls:>3} calls  {usage.cost:>12}"
-        rows.append(f"{recording.id}  {status:11}  {spent}  {shorten(run['question'], 70)}")
-    if any("*" in row.split()[1] for row in rows):
+        rows.append(f"{run['run']}  {status:11}  {spent}  {shorten(run['question'], 70)}")
+    if any(run["resumable"] for run in runs):
         rows.append("* `finance-crew runs resume RUN` goes on with it.")
     return printable("\n".join(rows)) or "No runs yet."
 
@@ -73,7 +74,7 @@ def listing(recordings: Sequence[Recording]) -> str:
 def account(recording: Recording) -> str:
     run = summary(recording)
     sections = {
-        f"Run {recording.id}": [run["question"], f"{run['status']}: {recording.usage()}"],
+        f"Run {recording.id}": [run["question"], f"{run['status']}: {Usage(**run['usage'])}"],
         "Plan": [*map(plan_line, briefs(recording))],
         "Feedback": [f"{said.task}: {said.text}" for said in recording.feedback()],
         "Calls": [_call_line(call) for call in recording.calls()],
