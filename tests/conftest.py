@@ -14,7 +14,7 @@ from hypothesis import settings as hypothesis
 
 from finance_crew import cli as command_line
 from finance_crew import demo
-from finance_crew.market.directory import Directory
+from finance_crew.market.company_index import CompanyIndex
 from finance_crew.market.importing import Importer
 from finance_crew.market.market import Market
 from finance_crew.settings import Settings, packaged_folder
@@ -22,10 +22,11 @@ from finance_crew.sources import http
 from finance_crew.sources.cache import Cache
 from tests.support import crew
 from tests.support.model import ScriptedModel
-from tests.support.servers import FmpReplay, SecReplay
+from tests.support.servers import FmpReplay, SecReplay, Server
 
 SHARED = Path(__file__).parents[2] / "shared" / "data"
 SETTING_PREFIXES = ("FINANCE_CREW_", "FMP_", "SEC_", "OPENAI_", "SERPER_", "TAVILY_", "ANTHROPIC_")
+SETTING_PREFIXES += ("TIINGO_", "TREASURY_")
 
 # CrewAI would otherwise load the .env of the checkout, with its keys, as it is imported.
 os.environ["PYTHON_DOTENV_DISABLED"] = "1"
@@ -39,16 +40,27 @@ def pytest_addoption(parser):
     parser.addoption("--require-shared", action="store_true", help="fail without ../shared")
 
 
+@pytest.fixture(scope="session")
+def empty_treasury():
+    """The Treasury needs no key, so every test is pointed at one that has no yields."""
+    with Server(lambda request: (404, "")) as server:
+        yield server
+
+
 @pytest.fixture(autouse=True)
-def home(tmp_path, monkeypatch):
+def home(tmp_path, monkeypatch, empty_treasury):
     """Every test starts in an empty folder, with an empty home and none of the user's settings."""
     environment = dict(os.environ)
     for name in environment:
         if name.startswith(SETTING_PREFIXES) or name in ("MODEL", "QUERY"):
             del os.environ[name]
     os.environ["FINANCE_CREW_HOME"] = str(tmp_path / "home")
+    os.environ["TREASURY_BASE_URL"] = empty_treasury.url
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(http, "FIRST_PAUSE", 0.01)
+    # What an earlier test's .env left behind, which would unset a variable of the same value.
+    monkeypatch.setattr("finance_crew.environment._dotenv", {})
+    monkeypatch.setattr("finance_crew.environment._exported", {})
     yield tmp_path / "home"
     monkeypatch.undo()
     os.environ.clear()
@@ -78,7 +90,7 @@ def imported(shared, tmp_path_factory):
     folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "imported"
     with FileLock(f"{folder}.lock"):
         if not folder.exists():
-            Importer(Cache(folder), Directory(folder)).load(shared / "sec")
+            Importer(Cache(folder), CompanyIndex(folder)).load(shared / "sec")
     return folder
 
 
@@ -123,7 +135,7 @@ def model():
 @pytest.fixture
 def demo_home(home):
     """Gives this test's home the fictional market, which needs no ../shared."""
-    Importer(Cache(home), Directory(home)).load(demo.MARKET)
+    Importer(Cache(home), CompanyIndex(home)).load(demo.MARKET)
     return home
 
 
@@ -138,9 +150,9 @@ def typing(monkeypatch):
 @pytest.fixture
 def ask(model, demo_home, cli, typing, monkeypatch):
     """Asks the usual question of a scripted crew. `typed` answers the pauses of `--review`."""
-    from finance_crew.orchestration import metering
+    from finance_crew.agents import llm
 
-    monkeypatch.setattr(metering, "FIRST_WAIT", 0.01)
+    monkeypatch.setattr(llm, "FIRST_WAIT", 0.01)
 
     def run(*flags, typed=None, **replies):
         model.script(**crew.USUAL | replies)
@@ -188,3 +200,26 @@ def cli(capsys, monkeypatch):
         return Outcome(stopped.value.code or 0, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture(scope="session")
+def program(request):
+    """Finds an installed program. Without it a test is skipped, but in CI it fails."""
+
+    def find(*names):
+        if not (path := next(filter(None, map(shutil.which, names)), None)):
+            stop = pytest.fail if request.config.getoption("--require-shared") else pytest.skip
+            stop(f"needs {names[0]}")
+        return path
+
+    return find
+
+
+@pytest.fixture(scope="module")
+def browser(program):
+    """Chromium. Playwright keeps an event loop running, which other files' tests must not meet."""
+    from playwright.sync_api import sync_playwright
+
+    path = program("chromium", "chromium-browser", "google-chrome")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)

@@ -63,3 +63,25 @@ def test_a_config_folder_without_a_crew_gets_the_packaged_one(cli, demo_home, fi
     Path("config", file).write_text("max_calls: 5")
     assert (Settings.load().config == Path("config")) == is_ours
     assert cli("ask", "What is Fizzwick's revenue?").code == 0
+
+
+def test_a_path_in_dotenv_may_use_variables(tmp_path, monkeypatch):
+    monkeypatch.delenv("PYTHON_DOTENV_DISABLED")
+    del os.environ["FINANCE_CREW_HOME"]
+    os.environ["HOME"] = str(tmp_path)
+    Path(".env").write_text("FINANCE_CREW_HOME=$HOME/fc")
+    assert Settings.load().home == tmp_path / "fc"
+    Path("$HOME/fc").mkdir(parents=True)
+    assert Settings.load().home == Path("$HOME/fc")
+
+
+@pytest.mark.parametrize("path", ["$NO_SUCH_NAME/fc", "~no-such-user/fc"])
+def test_a_path_with_something_undefined_is_refused(path):
+    os.environ["FINANCE_CREW_HOME"] = path
+    with pytest.raises(UsageError, match="not defined"):
+        Settings.load()
+
+
+def test_any_name_can_be_a_contact():
+    os.environ["SEC_USER_AGENT"] = "Zoë Søren z@example.com"
+    assert Settings.load().sec_user_agent == "Zoe S%C3%B8ren z@example.com"

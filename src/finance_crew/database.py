@@ -1,5 +1,6 @@
 """SQLite files that carry a format version and that threads and processes can share."""
 
+import errno
 import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
@@ -8,6 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from finance_crew.errors import FinanceCrewError
+
+RESTORE = "Restore it from a backup, or move it aside to start without what it holds."
+#: What to do about a damaged store, where more is needed than to move it aside.
+RECOVERY = {
+    "companies.db": "Move it aside, then run `finance-crew data repair`.",
+    "responses.db": "Move it aside, then run `finance-crew data sync` or `data import` again.",
+}
 
 
 class Database:
@@ -62,7 +70,19 @@ class Database:
             with self._lock:
                 yield
         except (sqlite3.Error, OSError) as error:
-            raise FinanceCrewError(
-                f"Cannot use {self._path}: {error}. Check that FINANCE_CREW_HOME is a folder you "
-                "can write to, or move the file aside if it is damaged."
-            ) from None
+            advice = _advice(self._path, error)
+            raise FinanceCrewError(f"Cannot use {self._path}: {error}. {advice}") from None
+
+
+def _advice(path: Path, error: sqlite3.Error | OSError) -> str:
+    """What would mend it. Only damage is a reason to give up a store."""
+    kind = getattr(error, "sqlite_errorcode", 0) & 0xFF  # Without the extended code.
+    if kind == sqlite3.SQLITE_FULL or getattr(error, "errno", 0) in (errno.ENOSPC, errno.EDQUOT):
+        return "The disk is full. Free some space, and try again. What is stored is kept."
+    if kind == sqlite3.SQLITE_IOERR:
+        return "The disk may be full, or over your quota. Free some space, and try again."
+    if kind in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
+        return "Wait for the command that is using it, and try again."
+    if kind in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) or "no such table" in str(error):
+        return f"It is damaged. {RECOVERY.get(path.name, RESTORE)}"
+    return "Check that FINANCE_CREW_HOME is a folder that you can write to, on a disk with room."

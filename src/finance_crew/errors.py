@@ -30,6 +30,14 @@ class NoData(Unavailable):
     kind = "missing"
 
 
+class Unreadable(NoData):
+    """A document that yields no text. The message says why, and what would help."""
+
+
+class PlanRefusal(NoData):
+    """The user's plan with a provider does not cover it. Another source may."""
+
+
 class Meaningless(Unavailable):
     """It could be computed but would mislead, like a P/E on a loss."""
 

@@ -1,10 +1,11 @@
 """Keeping keys and control characters out of whatever is shown, sent or stored."""
 
-import os
 import re
 from typing import Any
 
-SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD)$")
+from finance_crew.environment import variables
+
+SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD|_PAT|_JWT)$|_BEARER_TOKEN_")
 
 
 def printable(text: str) -> str:
@@ -39,7 +40,7 @@ def scrubbed(document: Any) -> Any:
 
 
 def _keys() -> dict[str, str]:
-    named = ((name, os.environ.get(name, "").strip()) for name in list(os.environ))
+    named = ((name, value.strip()) for name, value in variables().items())
     return {name: key for name, key in named if SECRET_NAME.search(name) and len(key) >= 8}
 
 

@@ -1,8 +1,9 @@
 """A YAML file that people edit, read so that every mistake is reported with its line."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 import yaml
 from pydantic import BaseModel, ValidationError
@@ -45,10 +46,27 @@ class YamlFile:
         except ValueError as error:
             raise self.error((), f"a value cannot be read ({error}). Put it in quotes.") from None
 
-    def entries(self, schema: type[Entry]) -> dict[str, Entry]:
+    @property
+    def is_empty(self) -> bool:
+        return self._data is None
+
+    def entries(
+        self, schema: type[Entry], own_schemas: Mapping[str, type[Entry]] | None = None
+    ) -> dict[str, Entry]:
+        """Every entry by its name, read with `schema` unless it has one of its own."""
         if not isinstance(self._data, dict) or not self._data:
             raise self.error((), "expected entries, each a name with its keys indented below it.")
-        return {str(name): self._entry(schema, [str(name)], v) for name, v in self._data.items()}
+        schemas = own_schemas or {}
+        return {
+            str(name): self._entry(schemas.get(name, schema), [str(name)], values)
+            for name, values in self._data.items()
+        }
+
+    def mapping(self) -> dict[Any, Any]:
+        """Its keys and values as YAML reads them, for a file with no fixed keys."""
+        if not isinstance(self._data, dict | None):
+            raise self.error((), 'expected keys, each written as "name: value".')
+        return self._data or {}
 
     def whole(self, schema: type[Entry]) -> Entry:
         return self._entry(schema, [], self._data or {})
@@ -64,22 +82,33 @@ class YamlFile:
 
     def _entry(self, schema: type[Entry], at: Location, values: object) -> Entry:
         if not isinstance(values, dict):
-            problem = f'"{at[0]}" needs its keys indented below it.' if at else "expected keys."
+            problem = f"{_named(at)} needs its keys indented below it." if at else "expected keys."
             raise self.error(at, problem)
-        for key in values:
-            if key not in schema.model_fields:
+        unsupported: Mapping[str, str] = getattr(schema, "UNSUPPORTED", {})
+        for key, value in values.items():
+            if key in schema.model_fields or schema.model_config.get("extra") == "allow":
+                continue
+            if key not in unsupported:
                 raise self.error([*at, str(key)], unknown("key", str(key), schema.model_fields))
+            if value:  # Turning it off changes nothing.
+                raise self.error([*at, key], f'"{key}" is not supported: {unsupported[key]}.')
+        given = {key: value for key, value in values.items() if value is not None}
+        for key, field in schema.model_fields.items():
+            # The items of a list of entries are read as entries, so that each error has its line.
+            item = next(iter(get_args(field.annotation)), None)
+            is_entry = isinstance(item, type) and issubclass(item, BaseModel)
+            if item and is_entry and isinstance(items := given.get(key), list):
+                given[key] = [self._entry(item, [*at, key, n], v) for n, v in enumerate(items)]
         try:
-            return schema.model_validate({k: v for k, v in values.items() if v is not None})
+            return schema.model_validate(given)
         except ValidationError as invalid:
             error = invalid.errors()[0]
             key = error["loc"][0]
             if error["type"] == "missing":
                 *owner, lacking = *at, *error["loc"]
-                raise self.error(owner, f'"{owner[-1]}" needs a "{lacking}". Add one.') from None
-            problem = (
-                error["msg"].replace("Input should", "should").replace("String should", "should")
-            )
+                problem = f'{_named(owner)} needs a "{lacking}". Add one.'
+                raise self.error(owner, problem) from None
+            problem = re.sub(r"(Input|String|List) should", "should", error["msg"])
             raise self.error([*at, *error["loc"]], f'"{key}" {problem}.') from None
 
     def _index(self, node: yaml.Node | None, path: tuple[str | int, ...]) -> None:
@@ -98,3 +127,9 @@ class YamlFile:
                 problem = f'duplicate key "{name}", first on line {first}. Remove or rename one.'
                 raise self.error((*path, name), problem)
             self._index(child, (*path, name))
+
+
+def _named(location: Location) -> str:
+    """An entry as an error names it: by its key, or by its place in a list."""
+    *above, last = location
+    return f'item {last + 1} of "{above[-1]}"' if isinstance(last, int) else f'"{last}"'

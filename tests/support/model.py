@@ -1,6 +1,7 @@
 """A scripted model behind an OpenAI-compatible server."""
 
 import json
+import re
 
 from tests.support.servers import Server
 
@@ -9,6 +10,7 @@ ROLES = {
     "analyst": "Financial data analyst",
     "researcher": "Web researcher",
     "writer": "Research writer",
+    "auditor": "Claim auditor",
 }
 
 
@@ -20,11 +22,22 @@ def plan(**briefs):
     return json.dumps({"tasks": briefs})
 
 
+def striking(*words):
+    """An auditor that strikes each sentence with one of these words, and takes the rest."""
+
+    def reply(request):
+        entries = re.findall(r"(?m)^(\d+)\. (.*)", request.json["messages"][-1]["content"])
+        struck = {number for number, text in entries if any(word in text for word in words)}
+        return json.dumps({n: "unsupported" if n in struck else "opinion" for n, _ in entries})
+
+    return reply
+
+
 class ScriptedModel(Server):
     """Gives each agent its replies in order, and then repeats the last.
 
     A reply is text, a list of `call`s, an HTTP (status, body), or a function of the request that
-    returns one of those.
+    returns one of those. Unless it is scripted, the auditor strikes nothing.
     """
 
     def __init__(self):
@@ -32,6 +45,7 @@ class ScriptedModel(Server):
         self.replies = {}
 
     def script(self, **replies):
+        replies = {"auditor": [striking()]} | replies
         self.replies = {ROLES.get(agent, agent): list(own) for agent, own in replies.items()}
 
     def prompts(self, agent):

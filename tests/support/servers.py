@@ -2,6 +2,9 @@
 
 import gzip
 import json
+import select
+import socket
+import socketserver
 import threading
 import time
 from dataclasses import dataclass
@@ -29,7 +32,7 @@ class Server:
     returning None.
     """
 
-    def __init__(self, respond=None):
+    def __init__(self, respond=None, tls=None):
         self.requests = []
         self.override = lambda request: None
         if respond:
@@ -37,6 +40,9 @@ class Server:
         self._http = ThreadingHTTPServer(("127.0.0.1", 0), _handler(self))
         self._http.handle_error = lambda *_: None  # A client that timed out has hung up.
         self.url = f"http://127.0.0.1:{self._http.server_port}"
+        if tls:
+            self._http.socket = tls.wrap_socket(self._http.socket, server_side=True)
+            self.url = f"https://localhost:{self._http.server_port}"
 
     def __enter__(self):
         threading.Thread(target=self._http.serve_forever, args=[0.01], daemon=True).start()
@@ -92,6 +98,75 @@ class SecReplay(Server):
         if not self.files.get(request.path, "").endswith(".gz"):
             return 404, (self.folder / "errors/404_NoSuchKey.xml").read_bytes()
         return gzip.decompress((self.folder / self.files[request.path]).read_bytes())
+
+
+class SocketServer(Server):
+    """A server below HTTP. `talk(connection)` handles each client."""
+
+    def __init__(self):
+        self.requests = []
+        self._http = socketserver.ThreadingTCPServer(
+            ("127.0.0.1", 0), lambda connection, *_: self.talk(connection)
+        )
+        self._http.daemon_threads = True
+        self._http.handle_error = lambda *_: None
+        self.address = f"127.0.0.1:{self._http.server_address[1]}"
+        self.url = f"http://{self.address}"
+
+
+class Dripping(SocketServer):
+    """Sends its headers or its body a byte at a time, for a minute."""
+
+    def __init__(self, part):
+        super().__init__()
+        self._opening = {
+            "headers": b"HTTP/1.1 200 OK\r\nX-Slow: ",
+            "body": b"HTTP/1.1 200 OK\r\nContent-Length: 99999\r\n\r\n",
+        }[part]
+
+    def talk(self, connection):
+        connection.recv(65536)
+        connection.sendall(self._opening)
+        for _ in range(3000):
+            time.sleep(0.02)
+            connection.sendall(b"a")
+
+
+class Proxy(SocketServer):
+    """Speaks CONNECT and SOCKS5. It notes each host asked for, and connects only to loopback."""
+
+    def talk(self, client):
+        opening = client.recv(65536)
+        if opening.startswith(b"CONNECT"):
+            host, port = opening.split()[1].decode().split(":")
+            accepted = b"HTTP/1.1 200 OK\r\n\r\n"
+        else:
+            client.sendall(b"\5\0")
+            asked = client.recv(512)
+            host = socket.inet_ntoa(asked[4:8]) if asked[3] == 1 else asked[5:-2].decode()
+            port, accepted = int.from_bytes(asked[-2:]), b"\5\0\0\1" + bytes(6)
+        self.requests.append(host)
+        with socket.create_connection(("127.0.0.1", int(port))) as site:
+            client.sendall(accepted)
+            while data := (ready := select.select([client, site], [], [])[0][0]).recv(65536):
+                (site if ready is client else client).sendall(data)
+
+
+def retyped(value, path=()):
+    """Yields (path, new value, whole document), with each field in turn made each other type.
+
+    The first item of a list stands for the rest.
+    """
+    for other in (None, True, 7, "7", [7], {"x": 7}):
+        if type(other) is not type(value) and (type(other), type(value)) != (int, float):
+            yield path, other, other
+    if isinstance(value, dict):
+        for name, field in value.items():
+            for place, other, changed in retyped(field, (*path, name)):
+                yield place, other, value | {name: changed}
+    elif isinstance(value, list) and value:
+        for place, other, changed in retyped(value[0], (*path, 0)):
+            yield place, other, [changed, *value[1:]]
 
 
 def _newest(rows):
