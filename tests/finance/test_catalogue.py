@@ -5,7 +5,7 @@ import pytest
 from finance_crew.errors import UsageError
 from finance_crew.finance.catalogue import METRICS, label, read_metric
 from finance_crew.finance.formula import names, parse
-from finance_crew.reports.catalogue import catalogue_markdown
+from finance_crew.reports.plain import catalogue_markdown
 
 
 def test_there_are_at_least_eighty_metrics_and_formulas_use_no_others():

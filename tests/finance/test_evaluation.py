@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from finance_crew.errors import Meaningless, NoData, UsageError
 from finance_crew.finance.display import show
 from finance_crew.finance.evaluation import evaluate
-from finance_crew.finance.figures import Figure, Source
+from finance_crew.finance.figures import Doubt, Figure, Source
 from finance_crew.finance.formula import parse
 from finance_crew.finance.periods import Period
 
@@ -20,13 +20,15 @@ def figure(name, value, unit, year=2024):
 
 
 class Synthetic:
-    """Each name has a unit and its values, the latest year first."""
+    """Each name has a unit and its values, the latest year first, or else a doubt."""
 
     def __init__(self, rate=None, **series):
         self.series, self.rate = series, rate
 
     def figure(self, name, period):
-        unit, *values = self.series.get(name, [None])
+        if isinstance(series := self.series.get(name, [None]), Doubt):
+            raise series
+        unit, *values = series
         if 2024 - period.year >= len(values):
             raise NoData(f"no {name}")
         return figure(name, values[2024 - period.year], unit, period.year)
@@ -118,7 +120,13 @@ def test_a_missing_side_matters_only_if_it_could_change_the_answer():
 
 
 def test_an_optional_part_that_is_missing_is_named():
-    assert "absent" in compute("a + optional(absent)", a=["USD", 1]).notes[0]
+    notes = compute("a + optional(absent)", a=["USD", 1]).notes
+    assert notes == ("leaves out absent, which is not reported",)
+
+
+def test_an_optional_part_that_is_doubted_is_not_called_unreported():
+    notes = compute("a + optional(b)", a=["USD", 1], b=Doubt("it is too large")).notes
+    assert notes == ("leaves out b, which does not fit other figures",)
 
 
 def test_a_formula_that_would_take_too_long_is_refused():

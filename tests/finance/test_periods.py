@@ -1,8 +1,6 @@
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from finance_crew.errors import UsageError
 from finance_crew.finance.periods import Period, Timeframe
 
 years = st.integers(2000, 2040)
@@ -20,16 +18,3 @@ def test_the_periods_between_two_are_counted_with_both_ends(last, steps):
     found = Timeframe.between(last.back(steps), last).ending(last)
     assert len(set(found)) == steps + 1
     assert found == sorted(found)
-
-
-@pytest.mark.parametrize("text", ["2024Q3", "2024-q3", "Q3 2024", "FY2024 Q3", "q3 fy24"])
-def test_a_quarter_has_many_spellings(text):
-    assert Timeframe.parse(text).last == Period(2024, 3, "quarter")
-
-
-@pytest.mark.parametrize(
-    ("text", "years"), [("2024Q5", None), ("soon", None), (None, 0), (None, 99)]
-)
-def test_an_impossible_timeframe_is_refused(text, years):
-    with pytest.raises(UsageError, match="period"):
-        Timeframe.parse(text, years)

@@ -1,9 +1,10 @@
 """Figures as people read them. This is the only place where values are rounded."""
 
+from collections.abc import Sequence
 from decimal import ROUND_HALF_UP, Decimal, localcontext
 
 from finance_crew.finance.catalogue import label
-from finance_crew.finance.figures import Figure
+from finance_crew.finance.figures import By, Figure
 from finance_crew.finance.units import currency_of
 
 MILLION = Decimal(10**6)
@@ -15,10 +16,11 @@ def show(figure: Figure, *, short: bool = False) -> str:
     value, unit = figure.value, figure.unit
     if unit == "percent":
         suffix = (" pp" if short else " percentage points") if figure.in_points else "%"
-        return _rounded(value * 100, 1 if abs(value) >= Decimal("0.001") else 2) + suffix
+        # A rate that someone chose is shown as they chose it.
+        is_fine = figure.assumed_by and round(value, 4) != round(value, 3)
+        return _rounded(value * 100, 2 if is_fine or abs(value) < Decimal("0.001") else 1) + suffix
     if unit == "ratio":
-        places = 2 if abs(value) >= Decimal("0.1") else 3 if abs(value) >= Decimal("0.01") else 4
-        return _rounded(value, 0 if value == value.to_integral_value() else places)
+        return _rounded(value, 0 if value == value.to_integral_value() else ratio_places(value))
     if unit == "days":
         return f"{_rounded(value, 1)} days"
     amount = _amount(abs(value), unit, short)
@@ -43,7 +45,13 @@ def brief(figure: Figure) -> str:
 
 def title(figure: Figure) -> str:
     """What a figure measures: `revenue`, or `iPhone revenue`."""
-    return " ".join(filter(None, (figure.segment, label(figure.metric))))
+    return " ".join(filter(None, (figure.segment, figure.label or label(figure.metric))))
+
+
+def standing(figure: Figure) -> str | None:
+    """What to tell a reader of a figure that is no fact: `projected`, or `assumed by you`."""
+    authors = {"user": "you", "model": "the model", "default": "default"}
+    return f"assumed by {authors[figure.assumed_by]}" if figure.assumed_by else figure.kind
 
 
 def capitalized(text: str) -> str:
@@ -51,6 +59,18 @@ def capitalized(text: str) -> str:
     first = text.split(" ", 1)[0]
     plain = first.replace("-", "").replace("'", "").isalpha() and first.islower()
     return text[0].upper() + text[1:] if plain and "/" not in text else text
+
+
+def first_few(names: Sequence[str], most: int | None) -> str:
+    """`A, B and 3 more`, or all of them if there is no `most`."""
+    more = f" and {len(names) - most:,} more" if most and len(names) > most else ""
+    return ", ".join(names[:most]) + more
+
+
+def ratio_places(value: Decimal) -> int:
+    """How many decimals a ratio is shown to. A small one gets more."""
+    size = abs(value)
+    return 2 if size >= Decimal("0.1") or not size else 3 if size >= Decimal("0.01") else 4
 
 
 def _amount(size: Decimal, unit: str, short: bool) -> str:
@@ -67,3 +87,9 @@ def _amount(size: Decimal, unit: str, short: bool) -> str:
 def _rounded(value: Decimal, places: int) -> str:
     with localcontext(rounding=ROUND_HALF_UP):
         return f"{value:z,.{places}f}"
+
+
+def part_noun(by: By | None) -> str:
+    """What one part of a breakdown is called."""
+    nouns = {"geography": "region", "segment": "segment", "channel": "sales channel"}
+    return nouns.get(by or "", "product line")

@@ -8,8 +8,9 @@ from functools import reduce
 from typing import Protocol
 
 from finance_crew.errors import Meaningless, NoData, UsageError
-from finance_crew.finance.figures import Figure, combined_source
-from finance_crew.finance.formula import Call, Name, Node, Number
+from finance_crew.finance.catalogue import METRICS
+from finance_crew.finance.figures import Doubt, Figure, combined_source
+from finance_crew.finance.formula import Call, Name, Node, Number, parse
 from finance_crew.finance.periods import Period
 from finance_crew.finance.units import Unit
 
@@ -21,6 +22,7 @@ _ALIKE: dict[str, Callable[[Decimal, Decimal], Decimal]] = {
     "min": min,
     "max": max,
 }
+_ARITHMETIC = _ALIKE | {"*": operator.mul, "/": operator.truediv}
 TESTS: dict[str, Callable[[Decimal, Decimal], bool]] = {
     "<": operator.lt,
     "<=": operator.le,
@@ -79,12 +81,48 @@ class Value:
                 f"#{self.inputs.index(step)}" if isinstance(step, Figure) else str(step)
                 for step in self.steps
             ),
+            is_projected=any(figure.kind for figure in self.inputs),
         )
 
 
 def evaluate(formula: Node, scope: Scope, period: Period) -> Value:
     """Compute a formula for one period. Raises `Unavailable` with the reason if it cannot."""
     return _Evaluation(scope).value(formula, period)
+
+
+def formula_figure(name: str, text: str, scope: Scope, company: str, period: Period) -> Figure:
+    """A formula's result as the figure `name`. A ratio of the catalogue gets the unit it lists."""
+    formula = parse(text)
+    figure = evaluate(formula, scope, period).as_figure(company, name, str(period), formula)
+    if name in METRICS and METRICS[name].unit in ("percent", "ratio", "days"):
+        return replace(figure, unit=METRICS[name].unit, in_points=False)
+    return figure
+
+
+def compute(formula: Node, amount_of: Callable[[str], Decimal]) -> Decimal:
+    """The bare result of plain arithmetic, for trying many values in one that `evaluate` took."""
+    if isinstance(formula, Number):
+        return formula.value
+    if isinstance(formula, Name):
+        return amount_of(formula.name)
+    amounts = [compute(argument, amount_of) for argument in formula.arguments]
+    if formula.function not in _ARITHMETIC:
+        raise UsageError(f'"{formula}" is more than arithmetic.')
+    return -amounts[0] if len(amounts) == 1 else reduce(_ARITHMETIC[formula.function], amounts)
+
+
+def growth_rate(
+    now: Decimal, then: Decimal, years: int | None = None, name: str = "value"
+) -> Decimal:
+    """The growth from `then` to `now` as a fraction: in all, or compounded yearly over `years`.
+
+    Raises `Meaningless`, with `name` in the reason, where a loss or a zero leaves no such rate.
+    """
+    _require_positive(then, f"the base {name}")
+    if not years:
+        return now / then - 1
+    _require_positive(now, name)
+    return (now / then) ** (Decimal(1) / years) - 1
 
 
 class _Evaluation:
@@ -110,7 +148,7 @@ class _Evaluation:
         match call.function:
             case "prior":
                 return self.value(subject, period.years_back(call.periods))
-            case "change" | "growth" | "cagr":
+            case "change" | "growth" | "cagr" | "qoq":
                 return self._since(call, period)
             case "mean" | "sum" | "avg":
                 count = 2 if call.function == "avg" else call.periods
@@ -118,13 +156,23 @@ class _Evaluation:
                 total = reduce(lambda a, b: self._apply("+", a, b), values)
                 is_sum = call.function == "sum"
                 return total if is_sum else total.then(total.amount / count, count, "/")
+            case "each":
+                values = [self._earlier(subject, period, steps) for steps in range(call.periods)]
+                return reduce(_both, values, Value(Decimal(1), steps=(1,)))
             case "positive":
-                return _positive(self.value(subject, period), subject)
+                value = self.value(subject, period)
+                _require_positive(value.amount, subject)
+                return value
             case "optional":
                 try:
                     return self.value(subject, period)
-                except NoData:
-                    note = f"leaves out {subject}, which is not reported"
+                except NoData as lack:
+                    why = (
+                        "does not fit other figures"
+                        if isinstance(lack, Doubt)
+                        else "is not reported"
+                    )
+                    note = f"leaves out {subject}, which {why}"
                     return Value(Decimal(0), notes=(note,), steps=(0,))
             case "first":
                 return self._first(call.arguments, period)
@@ -141,7 +189,7 @@ class _Evaluation:
         return only.then(-only.amount, "negate")
 
     def _earlier(self, subject: Node, period: Period, steps: int) -> Value:
-        """A reason that holds only of another period must say so."""
+        """The value some periods back. An error from an earlier period says that it is one."""
         try:
             return self.value(subject, period.back(steps))
         except Meaningless as error:
@@ -150,23 +198,24 @@ class _Evaluation:
             ) from None
 
     def _since(self, call: Call, period: Period) -> Value:
-        """Compare with the same period some years earlier, so seasons cancel out."""
-        subject = call.arguments[0]
+        """Compare with the same period some years earlier, or with the quarter before."""
+        subject, is_sequential = call.arguments[0], call.function == "qoq"
+        if is_sequential and period.kind != "quarter":
+            raise Meaningless("qoq() needs a quarter")
         now = self.value(subject, period)
-        then = self.value(subject, period.years_back(call.periods))
+        earlier = period.back(1) if is_sequential else period.years_back(call.periods)
+        then = self.value(subject, earlier)
         if isinstance(subject, Name):
             now = _on_the_basis_of(then.inputs[0], now)
         if now.unit != then.unit:
             raise Meaningless(f"{subject} was in {then.unit} and is now in {now.unit}")
         if call.function == "change":
             return self._apply("-", now, then)
-        factor = self._apply("/", now, _positive(then, f"the base {subject}"))
-        if call.function == "cagr":
-            yearly = _positive(factor, subject).amount ** (Decimal(1) / call.periods)
-            factor = factor.then(yearly, 1, call.periods, "/", "^")
-        return replace(
-            factor, amount=factor.amount - 1, percent=True, steps=(*factor.steps, 1, "-")
-        )
+        years = call.periods if call.function == "cagr" else None
+        rate = growth_rate(now.amount, then.amount, years, str(subject))
+        factor = self._apply("/", now, then)
+        root = (1, years, "/", "^") if years else ()
+        return replace(factor.then(rate, *root, 1, "-"), percent=True)
 
     def _first(self, choices: Sequence[Node], period: Period) -> Value:
         errors: list[NoData | Meaningless] = []
@@ -178,7 +227,7 @@ class _Evaluation:
         raise errors[0]
 
     def _logic(self, call: Call, period: Period) -> Value:
-        """One side can settle the answer even when the other is unknown."""
+        """Evaluate `and` or `or`. One side can settle it even when the other is unknown."""
         settles = call.function == "or"
         known: list[Value] = []
         errors: list[NoData | Meaningless] = []
@@ -210,12 +259,11 @@ class _Evaluation:
             amount, left.unit or right.unit, left.percent or right.percent, function, left, right
         )
         subtracts_percentages = function == "-" and left.percent and right.percent
-        return replace(
-            result, in_points=subtracts_percentages or (left.in_points and right.in_points)
-        )
+        in_points = subtracts_percentages or (left.in_points and right.in_points)
+        return replace(result, in_points=True) if in_points else result
 
     def _in_one_currency(self, left: Value, right: Value) -> tuple[Value, Value]:
-        to, held = (side.unit and side.unit.currency for side in (left, right))
+        to, held = left.unit and left.unit.currency, right.unit and right.unit.currency
         if not to or not held or to == held:
             return left, right
         if right.unit != Unit.parse(held) or left.unit != Unit.parse(to):
@@ -228,7 +276,7 @@ class _Evaluation:
 
 
 def _on_the_basis_of(base: Figure, now: Value) -> Value:
-    """A year recast for a spin-off cannot be compared with an earlier one that never was."""
+    """`now` as first filed, if it was since recast (for a spin-off, say) and `base` never was."""
     [figure] = now.inputs
     if figure.is_restated and base.source.name == "SEC" and base.source.filed:
         for old in figure.superseded:
@@ -252,22 +300,31 @@ def _scaled(function: str, left: Value, right: Value) -> Value:
     )
 
 
+def _both(left: Value, right: Value) -> Value:
+    return _joined(Decimal(bool(left.amount and right.amount)), None, False, "and", left, right)
+
+
 def _priced(value: Value, other: Value) -> Value:
     """Read a written amount beside a per-share figure as per share: `price < $50`."""
     alike = value.unit and other.unit and value.unit.currency == other.unit.currency
     return replace(value, unit=other.unit) if alike and not value.inputs else value
 
 
-def _positive(value: Value, name: object) -> Value:
-    if value.amount <= 0:
-        raise Meaningless(f"not meaningful, as {name} is {'negative' if value.amount else 'zero'}")
-    return value
+def _require_positive(amount: Decimal, name: object) -> None:
+    if amount <= 0:
+        raise Meaningless(f"not meaningful, as {name} is {'negative' if amount else 'zero'}")
 
 
 def _joined(
     amount: Decimal, unit: Unit | None, percent: bool, operation: str, *parts: Value
 ) -> Value:
-    inputs = dict.fromkeys(figure for part in parts for figure in part.inputs)
-    notes = dict.fromkeys(note for part in parts for note in part.notes)
-    steps = (*(step for part in parts for step in part.steps), operation)
-    return Value(amount, unit, percent, tuple(inputs), tuple(notes), steps=steps)
+    inputs: dict[Figure, None] = {}
+    notes: tuple[str, ...] = ()
+    steps: tuple[Step, ...] = ()
+    for part in parts:
+        inputs |= dict.fromkeys(part.inputs)
+        notes += part.notes
+        steps += part.steps
+    return Value(
+        amount, unit, percent, tuple(inputs), tuple(dict.fromkeys(notes)), steps=(*steps, operation)
+    )

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from finance_crew.errors import UsageError, unknown
 
@@ -12,11 +12,12 @@ MAX_LENGTH = 1000
 MAX_DEPTH = 40
 MAX_YEARS = 30
 
+#: Every spelling of a scale, for formulas and for prose alike.
 SCALES = {
-    **dict.fromkeys(("k", "thousand"), 10**3),
-    **dict.fromkeys(("m", "mm", "mn", "million"), 10**6),
-    **dict.fromkeys(("b", "bn", "billion"), 10**9),
-    **dict.fromkeys(("t", "tn", "trillion"), 10**12),
+    **dict.fromkeys("k thousand thousands".split(), 10**3),
+    **dict.fromkeys("m mm mn mln mil mio million millions".split(), 10**6),
+    **dict.fromkeys("b bn bln bil billion billions".split(), 10**9),
+    **dict.fromkeys("t tn trn trln tril trillion trillions".split(), 10**12),
 }
 CURRENCY_SIGNS = {"$": "USD", "€": "EUR", "£": "GBP"}
 COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
@@ -29,8 +30,10 @@ FUNCTIONS = {
     "cagr": (2, 2),
     "mean": (2, 2),
     "sum": (2, 2),
+    "each": (2, 2),
     "avg": (1, 1),
     "abs": (1, 1),
+    "qoq": (1, 1),
     "positive": (1, 1),
     "optional": (1, 1),
     "min": (2, 9),
@@ -38,7 +41,7 @@ FUNCTIONS = {
     "first": (2, 9),
 }
 #: Functions whose second argument counts periods.
-OVER_TIME = ("prior", "change", "growth", "cagr", "mean", "sum")
+OVER_TIME = ("prior", "change", "growth", "cagr", "mean", "sum", "each")
 
 _BINDING = {"or": 1, "and": 2, **dict.fromkeys(COMPARISONS, 4), "+": 5, "-": 5, "*": 6, "/": 6}
 _NOT, _NEGATE = 3, 7
@@ -71,7 +74,7 @@ class Name:
         return self.name
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Call:
     """A function, or an operator with its operands."""
 
@@ -79,6 +82,10 @@ class Call:
     arguments: tuple["Node", ...]
 
     def __str__(self) -> str:
+        return self._text
+
+    @cached_property
+    def _text(self) -> str:
         if self.function in FUNCTIONS:
             return f"{self.function}({', '.join(map(str, self.arguments))})"
         binding = _binding(self)

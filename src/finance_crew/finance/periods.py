@@ -1,6 +1,7 @@
 """Fiscal periods, named as the company names them."""
 
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
@@ -10,12 +11,9 @@ from finance_crew.errors import UsageError
 
 Kind = Literal["year", "quarter", "ttm"]
 MAX_PERIODS = 40
+DAYS_IN_QUARTER = 365.25 / 4
 
-_YEAR = r"(?:FY|FISCAL|FISCALYEAR)?(?P<year>(?:19|20)\d\d)|FY'?(?P<short>\d\d)"
-_SPELLINGS = [
-    re.compile(rf"(?P<ttm>TTM)?(?:{_YEAR})(?:-?Q(?P<quarter>[1-4]))?"),
-    re.compile(rf"(?P<ttm>TTM)?Q(?P<quarter>[1-4])-?(?:{_YEAR})"),
-]
+_LABEL = re.compile(r"(?P<ttm>TTM )?(?:FY)?(?P<year>(?:19|20)\d\d)(?:Q(?P<quarter>[1-4]))?")
 _LATEST: dict[str, Kind] = {
     **dict.fromkeys(("", "FY", "ANNUAL", "YEAR", "LATEST"), "year"),
     **dict.fromkeys(("Q", "QUARTER", "QUARTERLY", "MRQ"), "quarter"),
@@ -33,15 +31,12 @@ class Period:
 
     @classmethod
     def parse(cls, text: str) -> "Period | None":
-        """Read `FY2024`, `2024`, `FY24`, `2024Q3`, `Q3 2024` or `TTM 2024Q3`."""
-        squeezed = "".join(text.upper().split())
-        for spelling in _SPELLINGS:
-            if match := spelling.fullmatch(squeezed):
-                year = int(match["year"] or f"20{match['short']}")
-                if not match["quarter"]:
-                    return cls(year)
-                return cls(year, int(match["quarter"]), "ttm" if match["ttm"] else "quarter")
-        return None
+        """Read a label: `FY2024`, `2024Q3` or `TTM 2024Q3`. `text.times` reads other spellings."""
+        if not (match := _LABEL.fullmatch(text)):
+            return None
+        if not match["quarter"]:
+            return cls(int(match["year"]))
+        return cls(int(match["year"]), int(match["quarter"]), "ttm" if match["ttm"] else "quarter")
 
     def __str__(self) -> str:
         if self.kind == "year":
@@ -49,7 +44,7 @@ class Period:
         return f"{'TTM ' if self.kind == 'ttm' else ''}{self.year}Q{self.quarter}"
 
     def years_back(self, count: int) -> "Period":
-        return replace(self, year=self.year - count)
+        return Period(self.year - count, self.quarter, self.kind)
 
     def back(self, count: int) -> "Period":
         """The period `count` periods earlier, with no overlap between them."""
@@ -65,6 +60,14 @@ class Period:
         """The twelve months that end when this period does."""
         return replace(self, kind="year" if self.quarter == 4 else "ttm")
 
+    def of_report(self) -> "Period":
+        """The period of the report that ends when this one does. A fourth quarter's is the year."""
+        return replace(self, kind="year" if self.quarter == 4 else "quarter")
+
+    def year_to_date_label(self) -> str:
+        """The name of the fiscal year up to this period's end: `9M FY2024`, or `FY2024`."""
+        return f"{3 * self.quarter}M FY{self.year}" if self.quarter < 4 else f"FY{self.year}"
+
 
 @dataclass(frozen=True, slots=True)
 class Timeframe:
@@ -75,24 +78,23 @@ class Timeframe:
     count: int = 1
 
     @classmethod
-    def parse(cls, text: str | None = None, years: int | None = None) -> "Timeframe":
-        """Read a period, a range such as `FY2020-FY2022`, `TTM`, `quarter` or `last 5 years`."""
+    def parse(cls, text: str | None = None) -> "Timeframe":
+        """Read a label such as `FY2024`, `FY2020-FY2022`, `TTM`, `quarter` or `last 5 years`.
+
+        For a period that a person or a model wrote, use `text.arguments.read_period`.
+        """
         text = (text or "").strip()
-        if period := Period.parse(text):
-            timeframe = cls(period.kind, period)
-        elif kind := _LATEST.get(text.upper()):
-            timeframe = cls(kind)
-        elif recent := re.fullmatch(r"(?i)last (\d{1,3}) (year|quarter|ttm)s?", text):
-            timeframe = cls(_LATEST[recent[2].upper()], None, int(recent[1]))
-        else:
-            timeframe = cls._range(text)
-        if years is not None and timeframe.count > 1:
-            raise UsageError(f'"{text}" is several periods already. Leave out --years.')
-        if years is not None:
-            timeframe = replace(timeframe, count=years * (4 if timeframe.kind == "quarter" else 1))
-        if not 1 <= timeframe.count <= MAX_PERIODS:
-            raise UsageError(f"Ask for 1 to {MAX_PERIODS} periods at a time.")
-        return timeframe
+        if kind := _LATEST.get(text.upper()):
+            return cls(kind)
+        if recent := re.fullmatch(r"(?i)last (\d{1,3}) (year|quarter|ttm)s?", text):
+            return cls(_LATEST[recent[2].upper()], None, int(recent[1]))
+        start, dash, end = text.partition("-")
+        first, last = Period.parse(start), Period.parse(end if dash else start)
+        if first and last and first.kind == last.kind:
+            return cls.between(first, last)
+        raise UsageError(
+            f'"{text[:40]}" is not a period. Write FY2024, 2024Q3, TTM, quarter or FY2020-FY2024.'
+        )
 
     def __str__(self) -> str:
         """The spelling that `parse` reads back."""
@@ -111,22 +113,28 @@ class Timeframe:
             steps = steps * 4 + last.quarter - first.quarter
         return cls(last.kind, last, steps + 1)
 
-    @classmethod
-    def _range(cls, text: str) -> "Timeframe":
-        ends = [Period.parse(part) for part in re.split(r"\.\.|[-\u2013:]|\bto\b", text)]
-        if len(ends) == 2 and ends[0] and ends[1] and ends[0].kind == ends[1].kind:
-            return cls.between(ends[0], ends[1])
-        raise UsageError(
-            f'"{text[:40]}" is not a period. Write FY2024, 2024Q3, TTM, quarter or FY2020-FY2024.'
-        )
-
     def ending(self, last: Period) -> list[Period]:
         """The periods, oldest first."""
         return [last.back(steps) for steps in reversed(range(self.count))]
 
 
+def count_quarters(ends: Mapping[Period, date], day: date) -> tuple[Period, float]:
+    """The quarter that ends nearest a day, counted from the nearest of some quarters' last days.
+
+    Also returns how many days the day lies from where evenly spaced quarters would put that end.
+    """
+    known = min(ends, key=lambda quarter: abs(ends[quarter] - day))
+    steps = round((days := (ends[known] - day).days) / DAYS_IN_QUARTER)
+    return known.back(steps), abs(days - steps * DAYS_IN_QUARTER)
+
+
+def period_label(text: str) -> str:
+    """A text with its quarters as people write them: `2027Q1` is `Q1 FY2027`."""
+    return re.sub(r"\b((?:19|20)\d\d)(Q[1-4])\b", r"\2 FY\1", text)
+
+
 def read_day(text: str, setting: str) -> date:
-    """Year first only: 01/02/2024 is two different days."""
+    """Read the date given for a setting. The year comes first, as 01/02/2024 is ambiguous."""
     if parts := re.fullmatch(r"(\d{4})([-/.]?)(\d\d|(?<=\D)\d)\2(\d\d|(?<=\D)\d)", text.strip()):
         with suppress(ValueError):
             return date(int(parts[1]), int(parts[3]), int(parts[4]))

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import cache, cached_property
 
 from finance_crew.errors import Meaningless
 
@@ -9,13 +10,14 @@ DIMENSIONLESS = ("percent", "ratio")
 _COUNTED = {"shares": "share", "ADRs": "ADR", "days": "day"}
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Unit:
     """Dimensions with their powers: `USD/share` is USD to the 1 and share to the -1."""
 
     powers: tuple[tuple[str, int], ...] = ()
 
     @classmethod
+    @cache
     def parse(cls, name: str) -> "Unit":
         if name in DIMENSIONLESS:
             return cls()
@@ -23,11 +25,13 @@ class Unit:
         unit = cls(((_COUNTED.get(above, above), 1),))
         return unit / cls(((below, 1),)) if below else unit
 
+    @cache  # noqa: B019 (there are few units, and a screen uses each thousands of times)
     def __mul__(self, other: "Unit") -> "Unit":
         total = Counter(dict(self.powers))
         total.update(dict(other.powers))
         return Unit(tuple(sorted((name, power) for name, power in total.items() if power)))
 
+    @cache  # noqa: B019
     def __truediv__(self, other: "Unit") -> "Unit":
         return self * Unit(tuple((name, -power) for name, power in other.powers))
 
@@ -38,10 +42,11 @@ class Unit:
         top = "*".join(plural.get(name, name) for name in above)
         return "/".join([top or "1", *below]) if self.powers else "ratio"
 
-    @property
+    @cached_property
     def currency(self) -> str | None:
         return next((name for name, _ in self.powers if name not in _COUNTED.values()), None)
 
+    @cache  # noqa: B019
     def name(self) -> str:
         """The name that a figure carries. A unit such as dollars squared has none."""
         if [power for _, power in self.powers] not in ([], [1], [1, -1], [-1, 1]) or (
