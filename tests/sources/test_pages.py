@@ -6,9 +6,7 @@ import pytest
 from finance_crew.errors import NoData, SourceFailure
 from finance_crew.settings import Settings
 from finance_crew.sources import pages
-from finance_crew.sources.addresses import is_public, web_address
-from finance_crew.sources.pages import Visit
-from finance_crew.sources.robots import Robots
+from finance_crew.sources.pages import Robots, Visit, is_public, web_address
 from tests.support.servers import Server
 
 

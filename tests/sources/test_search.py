@@ -4,8 +4,8 @@ from ddgs.exceptions import DDGSException
 
 from finance_crew.errors import SourceFailure
 from finance_crew.settings import Settings
-from finance_crew.sources import search
-from finance_crew.sources.search import Hit
+from finance_crew.sources import web_search as search
+from finance_crew.sources.web_search import Hit
 from tests.support.servers import Server
 
 KEY = "tavily-key-not-to-be-seen"

@@ -2,17 +2,17 @@
 
 import io
 import zipfile
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
-
-import httpx
+from typing import TYPE_CHECKING, Any
 
 from finance_crew.errors import SourceFailure
 from finance_crew.settings import Settings
 from finance_crew.sources import sec
-from finance_crew.sources.http import MEGABYTE, TransientFailure, retried
+from finance_crew.sources.http import MEGABYTE, Deadline, Service, TransientFailure, retried
+
+if TYPE_CHECKING:
+    import httpx
 
 FACTS = "Archives/edgar/daily-index/xbrl/companyfacts.zip"
 SUBMISSIONS = "Archives/edgar/daily-index/bulkdata/submissions.zip"
@@ -24,22 +24,27 @@ READ_AHEAD = 256 * 1024
 class BulkFile:
     """One file on the SEC's site. `version` names the copy that was last seen there."""
 
-    def __init__(self, settings: Settings, client: httpx.Client, path: str) -> None:
+    def __init__(self, settings: Settings, path: str) -> None:
         self.name = path.rpartition("/")[2]
         self.version = ""
         self._url = f"{settings.sec_base_url or 'https://www.sec.gov'}/{path}"
-        self._client = client
-        self._timeout = settings.http_timeout
-        self._contact = settings.sec_user_agent or "finance-crew"
+        contact = settings.sec_user_agent or "finance-crew"
+        headers = {"User-Agent": contact, "Accept-Encoding": "identity"}
+        self._service = Service(f"The SEC ({self.name})", settings.http_timeout, headers, sec.RATE)
         self._size: int | None = None
 
     @retried
-    def look(self) -> None:
+    def probe(self) -> None:
         """Learn its version, and whether parts of it can be had, for the price of one byte."""
-        with self._get({"Range": "bytes=0-0"}) as response:
-            self.version = _version(response)
+
+        def read(response: "httpx.Response", _: Deadline) -> tuple[str, int | None]:
+            self._check(response.status_code)
             size = response.headers.get("Content-Range", "").rpartition("/")[2]
-            self._size = int(size) if response.status_code == 206 and size.isdigit() else None
+            has_ranges = response.status_code == 206 and size.isdecimal()
+            return _version(response), int(size) if has_ranges else None
+
+        first_byte = {"Range": "bytes=0-0"}
+        self.version, self._size = self._service.stream(self._url, read, headers=first_byte)
 
     def in_parts(self) -> zipfile.ZipFile | None:
         """The archive, fetched only as far as it is read. None if the server cannot do that."""
@@ -53,40 +58,39 @@ class BulkFile:
 
     @retried
     def download(self, target: Path, progress: Callable[[str], None]) -> None:
-        with self._get({}) as response, target.open("wb") as file:
-            self.version = _version(response)
+        def read(response: "httpx.Response", deadline: Deadline) -> str:
+            self._check(response.status_code)
             length = response.headers.get("Content-Length", "")
-            total = f" of {int(length) // MEGABYTE:,}" if length.isdigit() else ""
-            for chunk in response.iter_bytes(MEGABYTE):
+            total = f" of {int(length) // MEGABYTE:,}" if length.isdecimal() else ""
+            for chunk in _megabytes(response, deadline):
                 file.write(chunk)
                 progress(f"Downloading {self.name}: {file.tell() // MEGABYTE:,}{total} MB")
+            return _version(response)
+
+        with target.open("wb") as file:
+            self.version = self._service.stream(self._url, read)
 
     @retried
     def _part(self, start: int, end: int) -> bytes:
-        with self._get({"Range": f"bytes={start}-{end - 1}"}) as response:
+        def read(response: "httpx.Response", deadline: Deadline) -> bytes:
+            self._check(response.status_code)
             if response.status_code != 206 or _version(response) != self.version:
                 raise SourceFailure(f"The SEC replaced {self.name} during the sync. Sync again.")
-            return response.read()[: end - start]
+            part = bytearray()
+            for chunk in _megabytes(response, deadline):
+                part += chunk
+                if len(part) > end - start:
+                    break
+            return bytes(part[: end - start])
+
+        return self._service.stream(self._url, read, headers={"Range": f"bytes={start}-{end - 1}"})
 
     def _archive(self, source: Path | io.BufferedReader) -> zipfile.ZipFile:
         try:
             return zipfile.ZipFile(source)
-        except zipfile.BadZipFile:
+        except (zipfile.BadZipFile, NotImplementedError, ValueError):
             raise SourceFailure(
                 f"{self.name} is not a complete zip file, so nothing was read from it. Sync again."
-            ) from None
-
-    @contextmanager
-    def _get(self, headers: Mapping[str, str]) -> Iterator[httpx.Response]:
-        headers = {"User-Agent": self._contact, "Accept-Encoding": "identity", **headers}
-        sec.RATE.wait()
-        try:
-            with self._client.stream("GET", self._url, headers=headers, timeout=self._timeout) as r:
-                self._check(r.status_code)
-                yield r
-        except (httpx.HTTPError, httpx.InvalidURL):
-            raise TransientFailure(
-                f"The download of {self.name} broke off. Check your connection, and sync again."
             ) from None
 
     def _check(self, status: int) -> None:
@@ -128,5 +132,18 @@ class _Remote(io.RawIOBase):
         return len(part)
 
 
-def _version(response: httpx.Response) -> str:
+def _megabytes(response: "httpx.Response", deadline: Deadline) -> Iterator[bytes]:
+    """The body, in parts of about a megabyte that must each arrive within the timeout."""
+    part = bytearray()
+    for chunk in response.iter_bytes():
+        deadline.check()
+        part += chunk
+        if len(part) >= MEGABYTE:
+            yield bytes(part)
+            part.clear()
+            deadline.renew()
+    yield bytes(part)
+
+
+def _version(response: "httpx.Response") -> str:
     return str(response.headers.get("ETag") or response.headers.get("Last-Modified") or "")
