@@ -1,0 +1,1 @@
+"""Printed tables: from where their words stand to what each of their numbers means."""
