@@ -1,5 +1,6 @@
 import gzip
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -100,3 +101,10 @@ def test_a_long_import_does_not_pile_up_open_files(cli, tmp_path, monkeypatch):
     before = len(list(Path("/dev/fd").iterdir()))
     assert cli("data", "import", folder).code == 0
     assert len(list(Path("/dev/fd").iterdir())) - before < 30
+
+
+def test_a_filings_index_page_is_ignored_and_not_called_damaged(cli, shared, tmp_path):
+    folder = write(tmp_path / "sec", ONE)
+    shutil.copy(shared / "sec-more" / "releases" / "NVDA_2026-04-26_8-K-index.htm.gz", folder)
+    outcome = cli("data", "import", folder, "--json")
+    assert (outcome.code, outcome.json["ignored"]) == (0, 1)

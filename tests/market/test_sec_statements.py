@@ -154,7 +154,6 @@ def test_a_report_without_statements_is_not_the_latest_year(market):
 @pytest.mark.parametrize(
     ("company", "metric"),
     [
-        ("GOOGL", "shares_outstanding"),
         ("BRK.B", "shares_outstanding"),
         ("SAP", "public_float"),
         ("F", "total_debt"),

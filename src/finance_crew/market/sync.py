@@ -1,6 +1,7 @@
 """Keeping the stored market in step with the SEC's nightly archives."""
 
 import time
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import datetime
@@ -8,18 +9,17 @@ from functools import partial
 from pathlib import Path
 from zipfile import ZipFile, ZipInfo
 
-import httpx
 from filelock import FileLock, Timeout
 
 from finance_crew.database import Database
 from finance_crew.errors import FinanceCrewError, SourceFailure, UsageError
-from finance_crew.market.importing import File, ImportReport, import_files
+from finance_crew.market.company_index import CompanyIndex
+from finance_crew.market.importing import File, ImportReport, import_files, restore_index
 from finance_crew.market.table import MarketTable
 from finance_crew.settings import Settings
-from finance_crew.sources import bulk
+from finance_crew.sources import bulk, sec
 from finance_crew.sources.bulk import BulkFile
 from finance_crew.sources.cache import Cache
-from finance_crew.sources.sec import facts_stored
 
 MIGRATIONS = [
     """
@@ -27,19 +27,22 @@ MIGRATIONS = [
     CREATE TABLE members (
         archive TEXT, name TEXT, checksum INTEGER NOT NULL, PRIMARY KEY (archive, name)
     ) WITHOUT ROWID
-    """
+    """,
+    # Whether a file left a response in the cache. Some hold nothing worth keeping.
+    "ALTER TABLE members ADD COLUMN is_stored INTEGER NOT NULL DEFAULT 1",
 ]
 #: At the SEC's rate limit, more changed files than this take longer than the whole archive.
 MAX_PARTS = 2500
 
 
 class Sync:
-    """An archive lists a checksum for each of its files, which says which ones have changed."""
+    """Downloads the files of the SEC's archives whose checksums have changed since last time."""
 
     def __init__(self, settings: Settings, progress: Callable[[str], None] = print) -> None:
         self._settings = settings
         self._progress = progress
         self._database = Database(settings.home / "sync.db", MIGRATIONS)
+        self._cache = Cache(settings.home)
         self._report = ImportReport()
 
     @property
@@ -53,16 +56,14 @@ class Sync:
         return datetime.fromtimestamp(rows[0][0]) if rows else None
 
     def run(self) -> ImportReport:
-        """Each company is replaced whole or not at all, so a sync may be stopped at any moment."""
+        """Sync. Each company is replaced whole or not at all, so it may be stopped at any time."""
         if self._settings.offline:
             raise UsageError("A sync needs the network. Run it without --offline.")
         if not self.possible:
             raise UsageError('The SEC asks who you are. Set SEC_USER_AGENT="Name you@example.com".')
-        with self._alone(), httpx.Client() as client, ExitStack() as open_archives:
-            if not facts_stored(Cache(self._settings.home)):  # The store was moved aside.
-                self._database.query("DELETE FROM members")
-                self._database.query("DELETE FROM archives")
-            remote = partial(BulkFile, self._settings, client)
+        with self._locked(), ExitStack() as open_archives:
+            self._report.loaded += Counter({"companies restored": self._restore()})
+            remote = partial(BulkFile, self._settings)
             facts, profiles = remote(bulk.FACTS), remote(bulk.SUBMISSIONS)
             archive, changed = self._changes(facts, None, open_archives)
             known = self._checksums(facts).keys()
@@ -80,28 +81,58 @@ class Sync:
 
     def distrust_since(self, moment: float) -> None:
         """Have the next sync fetch again the facts that an import has stored since then."""
-        stored = facts_stored(Cache(self._settings.home))
+        stored = sec.facts_stored(self._cache)
         sql = "UPDATE members SET checksum = -1 WHERE archive = 'companyfacts.zip' AND name = ?"
         with self._database.transaction():
             for cik in (cik for cik, when in stored.items() if when >= moment):
                 self._database.query(sql, f"CIK{cik:010d}.json")
             self._database.query("UPDATE archives SET version = '' WHERE name = 'companyfacts.zip'")
 
+    def repair(self) -> tuple[list[str], int]:
+        """Remove damaged responses and refill the company index, with no network.
+
+        Returns the keys of the responses removed, and how many companies were restored.
+        """
+        with self._locked():
+            damaged = [key for key, body in self._cache.gzipped() if not sec.is_sound(key, body)]
+            for key in damaged:
+                self._cache.remove(key)
+            return damaged, self._restore()
+
+    def _restore(self) -> int:
+        """Refill the company index, and mark as changed each file whose stored copy is gone."""
+        restored = restore_index(self._cache, CompanyIndex(self._settings.home))
+        stored = self._cache.stored_times("")
+        members = self._database.query("SELECT archive, name FROM members WHERE is_stored")
+        lost = [member for member in members if _cache_key(*member) not in stored]
+        outdated = {archive for archive, _ in lost}
+        if sec.EXCHANGES_KEY not in stored:
+            outdated.add(Path(bulk.TICKERS).name)
+        with self._database.transaction():
+            for member in lost:
+                sql = "UPDATE members SET checksum = -1 WHERE archive = ? AND name = ?"
+                self._database.query(sql, *member)
+            for archive in outdated:
+                self._database.query("UPDATE archives SET version = '' WHERE name = ?", archive)
+        return restored
+
     def _tickers(self, file: BulkFile) -> None:
-        file.look()
+        file.probe()
         if not self._is_current(file):
             with self._scratch(file) as scratch:
                 file.download(scratch, self._progress)
                 listing = File(file.name, scratch.read_bytes())
             for _, report in import_files(self._settings, [listing]):
                 self._report.add(report)
+                if not (report.loaded or report.damaged):
+                    self._report.damaged[file.name] = "it is not a ticker list"
         self._finish(file)
 
     def _changes(
         self, file: BulkFile, wanted: Collection[str] | None, stack: ExitStack
     ) -> tuple[ZipFile | None, list[ZipInfo]]:
         """The archive, and those of its `wanted` files that differ from what was last stored."""
-        file.look()
+        file.probe()
         if self._is_current(file):
             return None, []
         stored = self._checksums(file)
@@ -129,8 +160,9 @@ class Sync:
             self._report.add(report)
             with self._database.transaction():
                 for member in (members[name] for name in names if name not in report.damaged):
-                    row = (file.name, member.filename, member.CRC)
-                    self._database.query("REPLACE INTO members VALUES (?, ?, ?)", *row)
+                    is_stored = self._cache.has(_cache_key(file.name, member.filename), sec.DAY)
+                    row = (file.name, member.filename, member.CRC, is_stored)
+                    self._database.query("REPLACE INTO members VALUES (?, ?, ?, ?)", *row)
             self._progress(
                 f"Reading {file.name}: {(done := done + len(names)):,} of {len(members):,}"
             )
@@ -168,7 +200,7 @@ class Sync:
             path.unlink(missing_ok=True)
 
     @contextmanager
-    def _alone(self) -> Iterator[None]:
+    def _locked(self) -> Iterator[None]:
         lock = FileLock(self._settings.home / "syncing.lock")
         try:
             try:
@@ -184,3 +216,9 @@ class Sync:
             ) from None
         finally:
             lock.release()
+
+
+def _cache_key(archive: str, member: str) -> str:
+    """Where the cache keeps an archive's file, such as CIK0000320193.json."""
+    cik = Path(member).stem.removeprefix("CIK").lstrip("0")
+    return sec.facts_key(cik) if archive == "companyfacts.zip" else sec.submissions_key(cik)

@@ -2,10 +2,13 @@
 
 It holds nothing that cannot be computed again from the stored filings. A row is stamped with the
 rules, the filings and the company that made it, and is computed again when any of them changes.
+A row has cells, which screens compare, and line items, from which new cells and whole figures come.
 """
 
 import zlib
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import date
 from decimal import Decimal
@@ -19,15 +22,15 @@ from finance_crew.database import Database
 from finance_crew.errors import SourceFailure, Unavailable
 from finance_crew.finance.catalogue import METRICS, ingredients
 from finance_crew.finance.figures import Figure, Gap, Result
-from finance_crew.finance.periods import Timeframe
-from finance_crew.market.books import Books
-from finance_crew.market.directory import Company, Directory
-from finance_crew.market.sweep import Sweep
+from finance_crew.finance.periods import Kind, Timeframe
+from finance_crew.market.company_index import Company, CompanyIndex
+from finance_crew.market.financials import Financials
+from finance_crew.market.market import BulkMarket
+from finance_crew.market.stored_items import NeedsFilings, StoredStatements, stored_names
 from finance_crew.market.workers import in_batches
 from finance_crew.settings import Settings
 from finance_crew.sources.cache import Cache
-from finance_crew.sources.company_facts import CompanyFacts
-from finance_crew.sources.sec import facts_key, facts_stored
+from finance_crew.sources.sec import CompanyFacts, facts_key, facts_stored
 
 MIGRATIONS = [
     """
@@ -40,7 +43,14 @@ MIGRATIONS = [
         PRIMARY KEY (as_of, cik, term)
     ) WITHOUT ROWID;
     CREATE TABLE figures (as_of TEXT, cik INTEGER, packed BLOB NOT NULL, PRIMARY KEY (as_of, cik))
+    """,
+    # Rows of the first format bear other rules' stamps, so they are computed again.
     """
+    DROP TABLE figures;
+    CREATE TABLE items (
+        as_of TEXT, cik INTEGER, name TEXT, packed BLOB NOT NULL, PRIMARY KEY (as_of, cik, name)
+    )
+    """,
 ]
 #: Filled in as facts are imported. Any other metric or formula is added when first screened.
 STANDARD = sorted(
@@ -54,8 +64,33 @@ STANDARD = sorted(
         for name in ingredients(metric.name)
     }
 )
-_PACKED = msgspec.msgpack.Decoder(dict[str, msgspec.Raw])
-_FIGURE = msgspec.msgpack.Decoder(Figure)
+#: SQLite joins at most 64 tables, and each column is one.
+MAX_JOINS = 60
+#: How many companies' line items are in memory while a new formula is computed.
+ROWS_AT_ONCE = 500
+PACKAGE = Path(__file__).parents[1]
+
+
+class Column(NamedTuple):
+    """A metric or formula, for each company's latest year or twelve months, or an earlier one."""
+
+    term: str
+    kind: Kind = "year"
+    years_back: int = 0
+
+    @property
+    def key(self) -> str:
+        is_plain = self.kind == "year" and not self.years_back
+        return self.term if is_plain else f"{self.term} @{self.kind}-{self.years_back}"
+
+    def result(self, financials: Financials) -> Result:
+        """Its figure or gap. Naming the period leaves out notes on age, which expire."""
+        try:
+            period = financials.statements.latest(self.kind)
+        except Unavailable as error:
+            return Gap.of(error, financials.company.id, self.term)
+        period = period.years_back(self.years_back) if self.years_back else period
+        return financials.results(self.term, Timeframe(self.kind, period))[0]
 
 
 class Cell(NamedTuple):
@@ -74,83 +109,127 @@ class Cell(NamedTuple):
 
 
 class Row(NamedTuple):
+    """One company's line of the table."""
+
     company: Company
     #: The last days of its latest reported fiscal year and quarter.
     year_end: date | None
     quarter_end: date | None
-    cells: Mapping[str, Cell]
+    cells: dict[Column, Cell]
 
 
 class MarketTable:
-    """From the SEC's stored filings alone. With `as_of`, from those filed by that day."""
+    """Metrics of every stored company. With `as_of`, from the filings made by that day."""
 
     def __init__(self, settings: Settings, as_of: date | None = None) -> None:
-        self.settings = replace(settings, offline=True, fmp_api_key=None)
+        self.settings = replace(settings, offline=True, fmp_api_key=None, tiingo_api_key=None)
         self._as_of = as_of
         self._view = str(as_of or "")
         self._database = Database(settings.home / "market.db", MIGRATIONS)
         self._cache = Cache(settings.home)
-        self.directory = Directory(settings.home)
+        self.company_index = CompanyIndex(settings.home)
 
     def add(self, file: CompanyFacts, gzipped: bytes) -> None:
         """Store a company's facts and its row. Facts that cannot be read replace nothing."""
         cik = int(file.cik)
-        known = self.directory.by_cik(cik) or Company(str(cik), "", cik)
-        self._market.in_hand[cik] = file
-        books = self._market.books(company := replace(known, has_facts=True))
-        results = _results(books, STANDARD)
+        known = self.company_index.by_cik(cik) or Company(str(cik), "", cik)
+        self.market.in_hand[cik] = file
+        company = replace(known, has_facts=True)
+        statements, results = self._from_filings(company, [*map(Column, STANDARD)])
         for result in results.values():
             if isinstance(result, Gap) and result.kind == "failed":
                 raise SourceFailure(result.reason)
         stamp = self._stamp(company, self._cache.store_gzipped(facts_key(cik), gzipped))
-        self._write(books, stamp, results)
+        self._write(company, stamp, statements, results)
 
     def rows(
         self,
         companies: Sequence[Company],
-        terms: Collection[str],
+        columns: Sequence[Column],
         progress: Callable[[str], None] = lambda message: None,
     ) -> list[Row]:
         """The companies' rows. What is missing or out of date is computed first, and kept."""
         stamps = self._stamps(companies)
-        found = self._read(stamps, terms)
+        found = self._read(stamps, columns)
+        if lacking := [row for row in found.values() if len(row.cells) < len(columns)]:
+            self._add_cells(lacking, columns, stamps)
+            found = {cik: row for cik, row in found.items() if len(row.cells) == len(columns)}
         due = [(c, stamp) for c, stamp in stamps.items() if c.cik not in found]
-        found |= {row.company.cik: row for row in self._computed(due, terms, progress)}
+        found |= {row.company.cik: row for row in self._computed(due, columns, progress)}
         return [found[company.cik] for company in companies]
 
-    def figures(self, row: Row) -> dict[str, Figure] | None:
+    def figures(self, row: Row) -> dict[Column, Figure] | None:
         """The whole figures behind a row's values. None if a sync has changed those since."""
-        values = {term: cell.value for term, cell in row.cells.items() if cell.value is not None}
-        packed = self._unpacked(row.company.cik)
-        figures = {term: _FIGURE.decode(packed[term]) for term in values if term in packed}
-        return figures if {term: f.value for term, f in figures.items()} == values else None
+        values = {column: cell.value for column, cell in row.cells.items() if not cell.reason}
+        items = self._items([row.company], _names_for(tuple(values)))
+        try:
+            results = self._results(row.company, StoredStatements(items[row.company.cik]), values)
+        except NeedsFilings:
+            return None
+        figures = {column: f for column, f in results.items() if isinstance(f, Figure)}
+        return figures if {column: f.value for column, f in figures.items()} == values else None
 
     def refresh(self, progress: Callable[[str], None]) -> None:
         """Bring every stored company's standard metrics up to date."""
         whole = self._database.query(
             "SELECT cik, stamp FROM rows JOIN cells USING (as_of, cik) WHERE as_of = ? "
-            f"AND term IN ({_marks(STANDARD)}) GROUP BY cik HAVING count(*) = ?",
+            f"AND term IN ({_placeholders(STANDARD)}) GROUP BY cik HAVING count(*) = ?",
             *(self._view, *STANDARD, len(STANDARD)),
         )
-        current, stamps = set(whole), self._stamps(self.directory.with_facts())
+        current, stamps = set(whole), self._stamps(self.company_index.with_facts())
         due = [(c, stamp) for c, stamp in stamps.items() if (c.cik, stamp) not in current]
-        for _ in self._computed(due, STANDARD, progress):
+        for _ in self._computed(due, [*map(Column, STANDARD)], progress):
             pass  # Each is stored as it is computed.
 
     def count(self) -> int:
         sql = "SELECT count(*) FROM rows WHERE as_of = ?"
         return int(self._database.query(sql, self._view)[0][0])
 
-    def compute(self, company: Company, stamp: str, terms: Collection[str]) -> Row:
-        books = self._market.books(company)
-        return self._write(books, stamp, _results(books, terms))
+    def compute(self, company: Company, stamp: str, columns: Sequence[Column]) -> Row:
+        """Compute a row from the company's filings, and keep it with its line items."""
+        return self._write(company, stamp, *self._from_filings(company, columns))
 
     @cached_property
-    def _market(self) -> Sweep:
-        return Sweep(self.settings, self._as_of)
+    def market(self) -> BulkMarket:
+        return BulkMarket(self.settings, self._as_of)
+
+    def _from_filings(
+        self, company: Company, columns: Sequence[Column]
+    ) -> tuple[StoredStatements, dict[Column, Result]]:
+        statements = StoredStatements({}, self.market.financials(company))
+        for kind in {column.kind for column in columns}:
+            statements.read_latest(kind)
+        return statements, self._results(company, statements, columns)
+
+    def _results(
+        self, company: Company, statements: StoredStatements, columns: Iterable[Column]
+    ) -> dict[Column, Result]:
+        today = self._as_of or date.today()
+        financials = Financials(
+            company, statements, self.market.quotes, statements.is_financial, today
+        )
+        return {column: column.result(financials) for column in columns}
+
+    def _add_cells(
+        self, rows: list[Row], columns: Sequence[Column], stamps: Mapping[Company, str]
+    ) -> None:
+        """Fill in, and keep, the cells that the rows' stored line items are enough for."""
+        added = []
+        for start in range(0, len(rows), ROWS_AT_ONCE):
+            batch = rows[start : start + ROWS_AT_ONCE]
+            lacking = tuple(c for c in columns if any(c not in row.cells for row in batch))
+            items = self._items([row.company for row in batch], _names_for(lacking))
+            for company, _, _, cells in batch:
+                with suppress(NeedsFilings):
+                    results = self._results(company, StoredStatements(items[company.cik]), lacking)
+                    for column, result in results.items():
+                        cells[column] = cell = Cell.of(result)
+                        added.append((company.cik, stamps[company], column.key, *cell))
+        self._write_cells(added)
 
     def _stamp(self, company: Company, stored: float | None) -> str:
-        return f"{_rules(self.settings.sec_base_url)} {stored} {company.id} {company.sic}"
+        rules = _rules_checksum(PACKAGE, self.settings.sec_base_url)
+        return f"{rules} {stored} {company.id} {company.sic}"
 
     def _stamps(self, companies: Sequence[Company]) -> dict[Company, str]:
         stored = facts_stored(self._cache)
@@ -161,91 +240,123 @@ class MarketTable:
     def _computed(
         self,
         due: list[tuple[Company, str]],
-        terms: Collection[str],
+        columns: Sequence[Column],
         progress: Callable[[str], None],
     ) -> Iterator[Row]:
         done = 0
-        for rows in in_batches(partial(_compute, self.settings, self._as_of, list(terms)), due):
+        for rows in in_batches(partial(_compute, self.settings, self._as_of, columns), due):
             progress(f"Computing the market table: {(done := done + len(rows)):,} of {len(due):,}")
             yield from rows
 
-    def _read(self, stamps: Mapping[Company, str], terms: Collection[str]) -> dict[int | None, Row]:
-        """By CIK, the rows that are up to date and have every term. One statement reads them."""
-        columns = "".join(
-            f", c{n}.value, c{n}.unit, c{n}.period, c{n}.reason" for n in range(len(terms))
-        )
-        joins = "".join(
-            f" CROSS JOIN cells c{n} ON (c{n}.as_of, c{n}.cik, c{n}.term) = (r.as_of, r.cik, ?)"
-            for n in range(len(terms))
-        )
+    def _read(
+        self, stamps: Mapping[Company, str], columns: Sequence[Column]
+    ) -> dict[int | None, Row]:
+        """By CIK, the rows that are up to date, with those of the cells that they have."""
         wanted = {company.cik: (company, stamp) for company, stamp in stamps.items()}
-        records = self._database.query(
-            f"SELECT r.cik, stamp, year_end, quarter_end{columns} FROM json_each(?) wanted "
-            f"CROSS JOIN rows r ON (r.as_of, r.cik) = (?, wanted.value){joins}",
-            *(msgspec.json.encode(sorted(filter(None, wanted))).decode(), self._view, *terms),
-        )
-        places = [(term, 4 * number) for number, term in enumerate(terms, start=1)]
-        return {
-            r[0]: Row(
-                wanted[r[0]][0],
-                r[2] and date.fromisoformat(r[2]),
-                r[3] and date.fromisoformat(r[3]),
-                {term: Cell(r[n] and Decimal(r[n]), *r[n + 1 : n + 4]) for term, n in places},
+        ciks = _json(sorted(filter(None, wanted)))
+        rows: dict[int | None, Row] = {}
+        for start in range(0, len(columns), MAX_JOINS):
+            some = columns[start : start + MAX_JOINS]
+            numbers = range(len(some))
+            fields = "".join(f", c{n}.value, c{n}.unit, c{n}.period, c{n}.reason" for n in numbers)
+            joins = "".join(
+                f" LEFT JOIN cells c{n} ON (c{n}.as_of, c{n}.cik, c{n}.term) = (r.as_of, r.cik, ?)"
+                for n in numbers
             )
-            for r in records
-            if r[1] == wanted[r[0]][1]
-        }
+            records = self._database.query(
+                f"SELECT r.cik, stamp, year_end, quarter_end{fields} FROM json_each(?) wanted "
+                f"CROSS JOIN rows r ON (r.as_of, r.cik) = (?, wanted.value){joins}",
+                *(ciks, self._view, *(column.key for column in some)),
+            )
+            places = [(column, 4 * number) for number, column in enumerate(some, start=1)]
+            for r in records:
+                company, stamp = wanted[r[0]]
+                if r[1] == stamp:
+                    ends = r[2] and date.fromisoformat(r[2]), r[3] and date.fromisoformat(r[3])
+                    cells = rows.setdefault(r[0], Row(company, *ends, {})).cells
+                    for column, n in places:
+                        if r[n] or r[n + 3]:
+                            cells[column] = Cell(r[n] and Decimal(r[n]), *r[n + 1 : n + 4])
+        return rows
 
-    def _write(self, books: Books, stamp: str, results: Mapping[str, Result]) -> Row:
-        key, query = (self._view, books.company.cik), self._database.query
-        ends = books.statements.latest_end("year"), books.statements.latest_end("quarter")
-        cells = {term: Cell.of(result) for term, result in results.items()}
-        figures = {term: result for term, result in results.items() if isinstance(result, Figure)}
+    def _items(
+        self, companies: Sequence[Company], names: Sequence[str]
+    ) -> Mapping[int | None, dict[str, bytes]]:
+        """By CIK and name, the stored line items."""
+        found: defaultdict[int | None, dict[str, bytes]] = defaultdict(dict)
+        for cik, name, packed in self._database.query(
+            "SELECT cik, name, packed FROM items WHERE as_of = ? "
+            f"AND cik IN ({_placeholders(companies)}) AND name IN ({_placeholders(names)})",
+            *(self._view, *(company.cik for company in companies), *names),
+        ):
+            found[cik][name] = packed
+        return found
+
+    def _stored(self, company: Company) -> dict[str, bytes]:
+        sql = "SELECT name, packed FROM items WHERE as_of = ? AND cik = ?"
+        return dict(self._database.query(sql, self._view, company.cik))
+
+    def _is_current(self, company: Company, stamp: str) -> bool:
+        sql = "SELECT 1 FROM rows WHERE as_of = ? AND cik = ? AND stamp = ?"
+        return bool(self._database.query(sql, self._view, company.cik, stamp))
+
+    def _write(
+        self,
+        company: Company,
+        stamp: str,
+        statements: StoredStatements,
+        results: Mapping[Column, Result],
+    ) -> Row:
+        key, query = (self._view, company.cik), self._database.query
+        ends = statements.latest_end("year"), statements.latest_end("quarter")
+        cells = {column: Cell.of(result) for column, result in results.items()}
         with self._database.transaction():
-            kept = {}
-            if query("SELECT 1 FROM rows WHERE as_of = ? AND cik = ? AND stamp = ?", *key, stamp):
-                kept = self._unpacked(books.company.cik)
-            else:
+            if not self._is_current(company, stamp):
                 query("DELETE FROM cells WHERE as_of = ? AND cik = ?", *key)
+                query("DELETE FROM items WHERE as_of = ? AND cik = ?", *key)
             query("REPLACE INTO rows VALUES (?, ?, ?, ?, ?)", *key, stamp, *map(_text, ends))
-            packed = zlib.compress(msgspec.msgpack.encode({**kept, **figures}), level=1)
-            query("REPLACE INTO figures VALUES (?, ?, ?)", *key, packed)
-            for term, cell in cells.items():
-                row = (*key, term, *map(_text, cell))
-                query("REPLACE INTO cells VALUES (?, ?, ?, ?, ?, ?, ?)", *row)
-        return Row(books.company, *ends, cells)
+            for item in statements.merged(self._stored(company)):
+                query("REPLACE INTO items VALUES (?, ?, ?, ?)", *key, *item)
+            self._write_cells([(company.cik, stamp, c.key, *cell) for c, cell in cells.items()])
+        return Row(company, *ends, cells)
 
-    def _unpacked(self, cik: int | None) -> dict[str, msgspec.Raw]:
-        sql = "SELECT packed FROM figures WHERE as_of = ? AND cik = ?"
-        [(packed,)] = self._database.query(sql, self._view, cik)
-        return _PACKED.decode(zlib.decompress(packed))
+    def _write_cells(self, cells: Sequence[tuple[object, ...]]) -> None:
+        """Store cells, each after its CIK, stamp and key, unless a sync has replaced their row."""
+        fields = [f"json_extract(value, '$[{n}]')" for n in range(7)]
+        self._database.query(
+            f"REPLACE INTO cells SELECT as_of, cik, {', '.join(fields[2:])} FROM json_each(?) "
+            f"CROSS JOIN rows ON (as_of, cik, stamp) = (?, {fields[0]}, {fields[1]})",
+            *(_json(cells), self._view),
+        )
 
 
 def _compute(
-    settings: Settings, as_of: date | None, terms: list[str], due: list[tuple[Company, str]]
+    settings: Settings,
+    as_of: date | None,
+    columns: Sequence[Column],
+    due: list[tuple[Company, str]],
 ) -> list[Row]:
     table = MarketTable(settings, as_of)
-    return [table.compute(company, stamp, terms) for company, stamp in due]
+    return [table.compute(company, stamp, columns) for company, stamp in due]
 
 
-def _results(books: Books, terms: Collection[str]) -> dict[str, Result]:
-    """For the latest year. Naming it leaves out notes on its age, which would not stay true."""
-    try:
-        latest = Timeframe(last=books.statements.latest("year"))
-    except Unavailable as error:
-        return {term: Gap.of(error, books.company.id, term) for term in terms}
-    return {term: books.results(term, latest)[0] for term in terms}
+@cache
+def _names_for(columns: tuple[Column, ...]) -> list[str]:
+    return stored_names(column.term for column in columns)
 
 
-def _marks(values: Collection[object]) -> str:
+def _json(value: object) -> str:
+    return msgspec.json.encode(value).decode()
+
+
+def _placeholders(values: Collection[object]) -> str:
     return ", ".join("?" * len(values))
 
 
 @cache
-def _rules(sec_base_url: str | None) -> str:
+def _rules_checksum(package: Path, sec_base_url: str | None) -> str:
     """A checksum of the code and the catalogue that make a figure, and of where its links go."""
-    package = Path(__file__).parents[1]
-    patterns = ("finance/*.py", "finance/*.toml", "market/*.py", "sources/company_facts.py")
+    patterns = ("finance/**/*.py", "finance/**/*.toml", "market/**/*.py", "sources/**/*.py")
     files = sorted(file for pattern in patterns for file in package.glob(pattern))
     return f"{zlib.crc32(b''.join(map(Path.read_bytes, files)) + str(sec_base_url).encode()):x}"
 

@@ -1,4 +1,4 @@
-"""Work through many files or companies on every core."""
+"""Running work over many companies in batches, on every core."""
 
 import gc
 import os
@@ -15,6 +15,7 @@ from typing import TypeVar
 
 from finance_crew.errors import FinanceCrewError
 
+#: How many companies a worker process takes at a time.
 BATCH = 16
 #: Starting the workers takes about as long as this many batches.
 WORTH_STARTING = 3
@@ -22,25 +23,25 @@ WORTH_STARTING = 3
 Item = TypeVar("Item")
 Done = TypeVar("Done")
 
-_hiding = threading.Lock()
+_main_module_lock = threading.Lock()
 
 
 def in_batches(work: Callable[[list[Item]], Done], items: Iterable[Item]) -> Iterator[Done]:
-    """`work` on each batch, in order. Only a few batches are in memory at a time."""
-    source, tidy = iter(items), partial(_tidily, work)
+    """Run `work` on batches of items, on every core and in order, with few batches in memory."""
+    source, run = iter(items), partial(_run_and_collect, work)
     batches = iter(lambda: list(islice(source, BATCH)), [])
     first = list(islice(batches, WORTH_STARTING))
     if len(first) < WORTH_STARTING or not _can_have_workers():
-        return map(tidy, chain(first, batches))
-    return _in_processes(tidy, chain(first, batches))
+        return map(run, chain(first, batches))
+    return _in_processes(run, chain(first, batches))
 
 
 def collect_rarely() -> None:
-    """A company is a hundred thousand short-lived objects, which Python would scan many times."""
+    """Collect garbage less often: each company is a hundred thousand short-lived objects."""
     gc.set_threshold(200_000, 1, 1)
 
 
-def _tidily(work: Callable[[Item], Done], batch: Item) -> Done:
+def _run_and_collect(work: Callable[[Item], Done], batch: Item) -> Done:
     done = work(batch)
     gc.collect(1)  # A dropped SQLite connection keeps its files and its cache until collected.
     return done
@@ -52,7 +53,7 @@ def _in_processes(work: Callable[[Item], Done], batches: Iterable[Item]) -> Iter
     from multiprocessing import get_context
 
     # A forked worker would inherit open databases, and locks that other threads hold.
-    pool = ProcessPoolExecutor(_cores(), get_context("spawn"), _start)
+    pool = ProcessPoolExecutor(_cores(), get_context("spawn"), _start_worker)
 
     def submit(batch: Item) -> Future[Done]:
         with _main_module_hidden():  # Any submission may start a worker.
@@ -76,7 +77,7 @@ def _in_processes(work: Callable[[Item], Done], batches: Iterable[Item]) -> Iter
 @contextmanager
 def _main_module_hidden() -> Iterator[None]:
     """A spawned worker first runs its parent's main module, which may be anyone's script."""
-    with _hiding:
+    with _main_module_lock:
         main, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
         try:
             yield
@@ -84,7 +85,7 @@ def _main_module_hidden() -> Iterator[None]:
             sys.modules["__main__"] = main
 
 
-def _start() -> None:
+def _start_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent handles Ctrl-C.
     threading.Thread(target=_end_with_parent, daemon=True).start()
     collect_rarely()
