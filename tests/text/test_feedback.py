@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from finance_crew.language.feedback import amended, read_follow_up
-from finance_crew.language.request import read_request
+from finance_crew.text.feedback import amended, read_follow_up
+from finance_crew.text.question import read_request
 
 QUESTION = "Compare the revenue and net income of Walmart and Target in FY2024"
 ASKED = ("WMT TGT", "revenue net_income", "FY2024")

@@ -1,7 +1,7 @@
 import pytest
 
 from finance_crew.finance.periods import Period
-from finance_crew.language.times import When, find_times
+from finance_crew.text.times import When, find_times
 
 
 def only(text):

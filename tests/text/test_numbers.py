@@ -4,8 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from finance_crew.language.fractions import find_fractions
-from finance_crew.language.numbers import find_numbers, stated_units
+from finance_crew.text.numbers import find_fractions, find_numbers, stated_units
 
 
 def only(text):

@@ -1,12 +1,16 @@
-"""Numbers as people write them, with the precision that they were written at."""
+"""Numbers as people write them, with the precision that they were written at.
+
+Patterns are strings, compiled on first use, so that importing this module is quick.
+"""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Literal
 
-from finance_crew.finance.formula import SCALES
-from finance_crew.language.words import Mention
+from finance_crew.finance.formula import CURRENCY_SIGNS, SCALES
+from finance_crew.text.words import Mention
 
 Kind = Literal["plain", "money", "percent", "points", "multiple", "days"]
 Hedge = Literal["about", "above", "below"]
@@ -25,13 +29,13 @@ _CURRENCY_NAMES = {
     **{"hong kong dollar": "HKD", "dollar": "USD", "euro": "EUR", "pound": "GBP", "yen": "JPY"},
     **{"yuan": "CNY", "renminbi": "CNY", "franc": "CHF", "kroner": "DKK", "rupee": "INR"},
 }
-_SCALES = SCALES | {"mln": 10**6, "mil": 10**6, "bln": 10**9, "bil": 10**9, "trn": 10**12}
 _SMALL = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
     "fifteen sixteen seventeen eighteen nineteen"
 ).split()
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split()
-SPELLED = {word: n for n, word in enumerate(_SMALL)} | {w: 20 + 10 * n for n, w in enumerate(_TENS)}
+_SPELLED = {w: n for n, w in enumerate(_SMALL)} | {w: 20 + 10 * n for n, w in enumerate(_TENS)}
+_IDIOMS = {"couple": 2, "half a dozen": 6, "dozen": 12}
 
 _HEDGES: dict[Hedge, str] = {
     "about": r"about|around|roughly|approximately|approx\.?|nearly|almost|close\ to|some|circa"
@@ -43,20 +47,23 @@ _HEDGES: dict[Hedge, str] = {
 _HEDGE = "|".join(f"(?P<{name}>{words})" for name, words in _HEDGES.items())
 _PREFIX = "|".join(map(re.escape, [*_SIGNS, *_CODES]))
 _NAME = "|".join(name.replace(" ", r"\ ") for name in _CURRENCY_NAMES)
-_SCALE = "|".join(sorted(_SCALES, key=len, reverse=True))
-_WORD = "|".join(SPELLED)
+SCALE = "|".join(sorted(SCALES, key=len, reverse=True))
+_WORD = "|".join(_SPELLED)
+_IN_WORDS = rf"(?:{_WORD}|a(?=\ hundred))(?:[\ -](?:{_WORD}|hundred)){{0,3}}"
+#: A pattern for how many there are of something. `read_count` gives its value.
+COUNT = rf"(?:\d{{1,3}}|{_IN_WORDS}|couple(?:\ of)?|(?:half\ a\ )?dozen)"
 _MINUS = r"[-\u2212\u2013]"
-_NUMBER = re.compile(
-    rf"""(?:(?<!\w)(?:{_HEDGE})\ ?)?
+_NUMBER = rf"""(?ix)(?:(?<!\w)(?:{_HEDGE})\ ?)?
     (?:(?<![\w%)])(?P<sign>{_MINUS}|\+|(?:minus|negative)\ ))?
     (?P<open>\((?=[^()]{{1,30}}\)))?
     (?:(?<![a-z])(?P<prefix>(?-i:{_PREFIX}))\ ?(?P<late_sign>{_MINUS}|\()?|(?<![\w.]))
     (?:(?P<digits>\d{{1,3}}(?:[,\u202f\u2009]\d{{3}}){{1,6}}(?!\d)(?:\.\d{{1,20}})?
+                 |(?<!,)\d{{1,3}},\d\d?(?=\ ?(?:%|per\ ?cent|[mb]illion|bn\b))
                  |\d+(?:\.\d{{1,20}})?|\.\d{{1,20}})
-      |(?P<spelled>(?:{_WORD})(?:[\ -](?:{_WORD}|hundred)){{0,3}}|a(?=\ \w+illion))
+      |(?P<spelled>{_IN_WORDS}|a(?=\ \w+illion))
         (?=\ (?:[mb]illion|trillion|per\ ?cent|basis|cents|dollars)))
     (?P<close>\))?
-    (?:[\ -]?(?P<scale>{_SCALE})\b(?![&'\u2019]))?
+    (?:(?:-|[^\S\n\t]{{0,3}})(?P<scale>{SCALE})\b(?![&'\u2019]))?
     (?:[\ -]?(?:(?P<points>percentage[\ -]points?|points?|pp|ppts?|pts?)\b
               |(?P<bps>basis[\ -]points?|bps?)\b
               |(?P<percent>%|per\ ?cent\b|pct\b)
@@ -65,9 +72,7 @@ _NUMBER = re.compile(
               |(?P<cents>cents?\b|¢)
               |(?:(?:us|u\.s\.|new|japanese|british|swiss|danish|chinese)\ )?(?P<name>{_NAME})s?\b
               |(?P<code>(?-i:{"|".join(_CODES)})\b(?!\ ?\d)|[€£](?!\d))))?
-    (?P<late_close>\))?""",
-    re.IGNORECASE | re.VERBOSE,
-)
+    (?P<late_close>\))?"""
 _KINDS: dict[str, tuple[Kind, int]] = {
     "points": ("points", -2),
     "bps": ("points", -4),
@@ -78,15 +83,29 @@ _KINDS: dict[str, tuple[Kind, int]] = {
 }
 _RATES = ("percent", "points")
 #: A bare number that counts these, or that follows a name as in "iPhone 16", measures nothing.
-_COUNTED = re.compile(
-    r"[- ](?:(?:fiscal|calendar|consecutive|straight|full|other|largest|of the \d+) )?"
+_COUNTED = (
+    r"(?i)[- ](?:(?:fiscal|calendar|consecutive|straight|full|other|largest|of the \d+) )?"
     r"(?:years?|quarters?|months?|weeks?|days?|compan(?:y|ies)|peers?|competitors?|airlines?|"
-    r"stocks?|match(?:es)?|periods?|sources?|segments?)\b|\w|-[A-Z]|[:/]\d",
-    re.IGNORECASE,
+    r"stocks?|match(?:es)?|periods?|sources?|segments?)\b|\w|-[A-Z]|[:/]\d"
 )
-_NAMING = re.compile(r"(?:\w[ -]\w*[A-Z][\w&]*[ -]|\b[a-z]+[A-Z]\w* |[A-Za-z]-|#|\d[:/]|\btop )$")
+_NAMING = r"(?:\w[ -]\w*[A-Z][\w&]*[ -]|\b[a-z]+[A-Z]\w* |[A-Za-z]-|#|\d[:/]|\btop )$"
 #: Accountants' brackets mean a minus only where they cannot be an aside.
-_BEFORE_A_VALUE = re.compile(r"(?:^|:|\b(?:was|were|is|of|to|from))\s*$")
+_BEFORE_A_VALUE = r"(?:^|:|\b(?:was|were|is|of|to|from))\s*$"
+
+_FACTORS = {
+    **dict.fromkeys(("doubled", "double", "twice"), Decimal(2)),
+    **dict.fromkeys(("tripled", "triple"), Decimal(3)),
+    **{"quadrupled": Decimal(4), "halved": Decimal("0.5")},
+}
+_PARTS = {"half": 2, "third": 3, "quarter": 4, "fifth": 5, "tenth": 10}
+_FRACTION = rf"""(?x)\b(?:(?P<bound>more|less)\ than\ |(?:nearly|almost|roughly|about)\ )?
+    (?:(?P<factor>{"|".join(_FACTORS)})
+      |(?:(?P<count>a|one|two|three|four)[\ -]|(?<!first[\ -])(?<!second[\ -])(?=half))
+       (?P<part>{"|".join(_PARTS)})s?
+       (?=\ (?:of|the|that|to|in|from|as|higher|lower)\b|[.,;]|$))
+    \b(?!-|\ digit|\ down|\ in\ a\ row|\ of\ (?:the\ )?(?:companies|them|these|growth))"""
+#: "In a quarter of record sales" is a time.
+_OF_TIME = r"\b(?:for|in|over|after) $"
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,36 +144,90 @@ class Quantity:
 def find_numbers(text: str) -> list[Mention[Quantity]]:
     """Amounts, rates and ranges. Blank out years and dates first: they would be read too."""
     found: list[Mention[Quantity]] = []
-    for match in _NUMBER.finditer(text):
-        number = _mention(match)
-        if found and (pair := _joined(text, found[-1], number)):
+    for match in re.finditer(_NUMBER, text):
+        number = _read_number(match)
+        if found and (pair := _join_range(text, found[-1], number)):
             found[-1:] = pair
         else:
             found.append(number)
-    return [number for number in found if _measures(text, number)]
+    return [number for number in found if _is_measurement(text, number)]
+
+
+def find_fractions(text: str) -> Iterator[Mention[Quantity]]:
+    """Ratios in words, such as "doubled" or "a third". Each is good to within a tenth."""
+    for match in re.finditer(_FRACTION, text):
+        below = (match["bound"] == "less") != (match["factor"] == "halved")
+        hedge: Hedge = "about" if not match["bound"] else "below" if below else "above"
+        if match["factor"]:
+            value = _FACTORS[match["factor"]]
+            yield Mention(*match.span(), Quantity(value, value / 5, "multiple", hedge=hedge))
+        elif not re.search(_OF_TIME, text[max(0, match.start() - 7) : match.start()]):
+            value = Decimal(read_count(match["count"] or "one")) / _PARTS[match["part"]]
+            yield Mention(*match.span(), Quantity(value, value / 5, "percent", hedge=hedge))
+
+
+def find_literals(text: str) -> Iterator[Mention[str]]:
+    """Each number as a formula writes it: `five billion euros` is `€5 billion`.
+
+    An amount in a currency that formulas have no sign for is left out.
+    """
+    signs = {code: sign for sign, code in CURRENCY_SIGNS.items()}
+    for match in re.finditer(_NUMBER, text):
+        quantity = _read_number(match).value
+        is_cut_short = re.match(r"\w|[.,]\d", text[match.end() : match.end() + 2])
+        if is_cut_short or quantity.currency not in (None, *signs):
+            continue
+        if quantity.kind in _RATES:
+            size = f"{abs(quantity.value).scaleb(2):f}%"
+        elif match["cents"]:
+            size = f"{abs(quantity.value):f}"
+        elif scale := match["scale"]:
+            is_attached = text[match.start("scale") - 1].isdigit()
+            size = f"{_digits(match)}{'' if is_attached else ' '}{scale.lower()}"
+        else:
+            size = _digits(match) + ("x" if match["multiple"] in ("x", "X") else "")
+        # A screen's amounts are in dollars unless they say otherwise.
+        needs_sign = match["prefix"] or quantity.currency != "USD"
+        sign = signs.get(quantity.currency or "", "") if needs_sign else ""
+        start = min(match.start(g) for g in ("sign", "prefix", "digits", "spelled") if match[g])
+        end = match.end() - (match[0].endswith(")") and quantity.value >= 0)
+        yield Mention(start, end, f"{'-' * (quantity.value < 0)}{sign}{size}")
+
+
+def read_count(words: str) -> int:
+    """The value of a match of `COUNT`: `15`, `twenty-five`, `a couple of`."""
+    if words.isdigit():
+        return int(words)
+    words = words.lower()
+    if idiom := _IDIOMS.get(words.removesuffix(" of")):
+        return idiom
+    total = 0
+    for word in re.split("[ -]", words):
+        total = total * 100 if word == "hundred" else total + _SPELLED.get(word, 1)
+    return total
 
 
 def stated_units(text: str) -> tuple[int, str | None]:
     """The scale and currency that a table's heading gives its cells: `($M)`, `in millions`."""
     word = r"\b(thousand|[mb]illion|trillion)s?\b"
-    scale = re.search(rf"(?i){word}|(?:\(|(?:{_PREFIX}) ?)({_SCALE})\b", text)
+    scale = re.search(rf"(?i){word}|(?:\(|(?:{_PREFIX}) ?)({SCALE})\b", text)
     currency = re.search(rf"(?<![A-Za-z])({_PREFIX})|(?i:\b({_NAME})s?\b)", text)
     return (
-        _SCALES[(scale[1] or scale[2]).lower()] if scale else 1,
+        SCALES[(scale[1] or scale[2]).lower()] if scale else 1,
         _currency(currency[1] or currency[2]) if currency else None,
     )
 
 
-def _mention(match: re.Match[str]) -> Mention[Quantity]:
-    digits = re.sub(r"[^\d.]", "", match["digits"] or "") or _spelled(match["spelled"])
+def _read_number(match: re.Match[str]) -> Mention[Quantity]:
+    digits = _digits(match)
     kind, power = next((_KINDS[name] for name in _KINDS if match[name]), ("plain", 0))
     currency = _currency(match["code"] or match["name"] or match["prefix"])
-    scale = _SCALES[match["scale"].lower()] if match["scale"] else 1
+    scale = SCALES[match["scale"].lower()] if match["scale"] else 1
     unit = Decimal(scale).scaleb(power)
     closed = match["close"] or match["late_close"]
     before = match.string[max(0, match.start() - 8) : match.start()]
     units_outside = match["close"] and match.end("close") < match.end() - bool(match["late_close"])
-    bracketed = match["open"] and closed and (units_outside or _BEFORE_A_VALUE.search(before))
+    bracketed = match["open"] and closed and (units_outside or re.search(_BEFORE_A_VALUE, before))
     negative = bracketed or match["late_sign"] or match["sign"] not in (None, "+")
     quantity = Quantity(
         Decimal(digits) * unit * (-1 if negative else 1),
@@ -179,17 +252,15 @@ def _currency(written: str | None) -> str | None:
     return written and (_SIGNS.get(written) or _CURRENCY_NAMES.get(written.lower(), written))
 
 
-def _spelled(words: str) -> str:
-    total = 0
-    for word in re.split("[ -]", words.lower()):
-        total = total * 100 if word == "hundred" else total + SPELLED.get(word, 1)
-    return str(total)
+def _digits(match: re.Match[str]) -> str:
+    digits = re.sub(r",(?=\d\d?$)", ".", match["digits"] or "")  # A decimal comma: "46,2%".
+    return re.sub(r"[^\d.]", "", digits) or str(read_count(match["spelled"]))
 
 
-def _joined(
+def _join_range(
     text: str, first: Mention[Quantity], second: Mention[Quantity]
 ) -> list[Mention[Quantity]] | None:
-    """`10-12%` is a range. In `from $383 to $391 billion`, two numbers share a scale."""
+    """Join `10-12%` into a range, or share the scale in `from $383 to $391 billion`."""
     link = text[first.end : second.start].strip()
     lead = text[max(0, first.start - 12) : first.start].lower()
     low, high = first.value, second.value
@@ -213,7 +284,7 @@ def _joined(
     return [Mention(first.start, second.end, replace(whole, kind=kind))]
 
 
-def _measures(text: str, number: Mention[Quantity]) -> bool:
+def _is_measurement(text: str, number: Mention[Quantity]) -> bool:
     written, quantity = text[number.start : number.end], number.value
     footnote = re.fullmatch(r"\(\d\)", written) and text[number.end :].strip()
     if footnote or written == "3M" or re.fullmatch(r"\d+-K", written):
@@ -221,4 +292,4 @@ def _measures(text: str, number: Mention[Quantity]) -> bool:
     if quantity.kind != "plain" or quantity.scale > 1 or re.search(r"[.,]\d", written):
         return True
     before = text[max(0, number.start - 24) : number.start]
-    return not (_COUNTED.match(text, number.end) or _NAMING.search(before))
+    return not (re.compile(_COUNTED).match(text, number.end) or re.search(_NAMING, before))

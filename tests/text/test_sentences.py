@@ -1,6 +1,6 @@
 import pytest
 
-from finance_crew.language.layout import pieces, unstyled
+from finance_crew.text.sentences import find_sentences, pieces, unstyled
 
 
 def cut(text):
@@ -12,6 +12,7 @@ def cut(text):
     [
         "Apple Inc. (AAPL) earned $6.08 in the U.S. Virgin Islands, vs. Ford.",
         'It said "Sales rose. Costs fell." {P1}',
+        "NIKE, Inc. Revenues fell by Mar. 31.",
         "Sales were $5\nmillion on Sept. 28.",
     ],
 )
@@ -39,3 +40,12 @@ def test_styling_is_dropped():
     assert unstyled("**Apple**'s [sales](https://a.example/1) were _\\$5_[1]") == (
         "Apple's sales were $5"
     )
+
+
+def test_an_abbreviation_may_end_a_sentence():
+    assert len(find_sentences("It is sold in the U.S. The rest is exported.")) == 2
+
+
+def test_a_typed_sentence_may_start_in_lower_case_or_end_with_its_line():
+    found = find_sentences("i like fcf. ford vs. gm\nand tesla?", typed=True)
+    assert [sentence.value for sentence in found] == ["i like fcf.", "ford vs. gm", "and tesla?"]

@@ -1,23 +1,32 @@
-"""A text cut into the pieces that can stand or fall alone: sentences, headings and table rows."""
+"""Splitting text into sentences, and Markdown or plain text into headings, items and table rows."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Literal
+
+from finance_crew.finance.dates import MONTH
+from finance_crew.text.words import Mention
 
 Role = Literal["heading", "sentence", "item", "header", "row"]
 
 _MARKER = re.compile(r"[ \t>]*(?:(?P<heading>#{1,6})[ \t]+|(?P<item>[-*+•]|\d{1,3}[.)])[ \t]+)?")
 RULE = re.compile(r"[ \t|:]*[-=*_]{2,}[-=*_ \t|:]*|[ \t]*\|[-: \t|]*-[-: \t|]*")
 _CITED = r"(?:\ ?\(?(?:\{\s*P\d+\s*\}|\[\^?\d{1,3}\])\)?)*"
-_END = re.compile(rf"""[.!?]["\u201d\u2019')*_]*{_CITED}(?=\s+(?![a-z]+\b|\(?\{{\s*P|\[\^?\d)\S)""")
+_END = re.compile(rf"""[.!?]["\u201d\u2019')*_]*{_CITED}(?=\s+(?!\(?\{{\s*P|\[\^?\d)\S)""")
+#: A full stop after one of these ends no sentence, and after the next, none before a number.
+_TITLE = re.compile(r"(?i)\b(?:vs|approx|excl|incl|mr|mrs|ms|dr|st|e\.g|i\.e)$")
+_BEFORE_A_NUMBER = re.compile(rf"(?i)\b(?:nos?|{MONTH})$")
+#: These may end a sentence or not, as in "NIKE, Inc. Revenues rose". The next word settles it.
 _ABBREVIATION = re.compile(
-    r"(?:\b(?:vs|approx|mr|mrs|ms|dr|st|no|jan|feb|aug|sept?|oct|nov|dec|[a-z]\.[a-z])"
-    r"|(?-i:(?<![\w&/$'\u2019-])[A-Z]))$",
-    re.IGNORECASE,
+    r"(?:\b(?:Inc|Corp|Co|Ltd|INC|CORP|[A-Za-z]\.[A-Za-z])|(?<![\w&/$'\u2019-])[A-Z])$"
+)
+_OPENER = re.compile(
+    r"(?:The|Th[ie]se?|That|They|Their|Its?|We|Our|I|In|As|For|But|However|What|Which|How|Why) "
 )
 _BOLD_TITLE = re.compile(r"\*\*(?:\d{1,2}[.)] )?[^*\d{]+\*\*:?")
-_LEGAL_FORM = re.compile(r"\b(?:Inc|Corp|Co|Ltd)$")
 _QUOTE_MARK = re.compile('["\u201c\u201d]')
 
 
@@ -32,12 +41,38 @@ class Piece:
 
 
 def pieces(text: str) -> Iterator[Piece]:
+    """A document's headings, table rows and sentences, in order."""
     for block, (start, end, role) in enumerate(_blocks(text)):
-        spans = _sentences(text[start:end]) if role in ("sentence", "item") else [(0, end - start)]
-        yield from (Piece(start + first, start + last, role, block) for first, last in spans)
+        if role not in ("sentence", "item"):
+            yield Piece(start, end, role, block)
+            continue
+        for sentence in find_sentences(text[start:end]):
+            yield Piece(start + sentence.start, start + sentence.end, role, block)
+
+
+def find_sentences(text: str, *, typed: bool = False) -> list[Mention[str]]:
+    """The sentences of a paragraph. A quotation stays whole.
+
+    In a message that someone `typed`, a sentence may start in lower case, and ends with its line.
+    """
+    marks = [match.start() for match in _QUOTE_MARK.finditer(text)]
+    ends = [match.end() for match in re.finditer("\n", text) if typed]
+    is_one_quotation = re.fullmatch(r'(?s)["\u201c][^{]*["\u201d] ?\{\s*P\d+\s*\}\.?', text)
+    for stop in () if is_one_quotation else _END.finditer(text):
+        passed = bisect_left(marks, stop.end())
+        is_quoted = passed % 2 == 1 and passed < len(marks)
+        if not is_quoted and _ends_sentence(text, stop, typed):
+            ends.append(stop.end())
+    sentences = []
+    for start, end in pairwise([0, *sorted(ends), len(text)]):
+        if words := text[start:end].strip():
+            first = text.index(words, start)
+            sentences.append(Mention(first, first + len(words), words))
+    return sentences
 
 
 def cells(row: str) -> list[str]:
+    """The cells of a table row, which bars or tabs divide."""
     inner = row.strip(" ").removeprefix("|").removesuffix("|")
     return [cell.strip() for cell in re.split(r"(?<!\\)\||\t", inner)]
 
@@ -52,6 +87,11 @@ def unstyled(text: str) -> str:
 
 
 def _blocks(text: str) -> list[tuple[int, int, Role]]:
+    """Where each paragraph, item, heading and row lies.
+
+    A Markdown parser would give no offsets within a line, and would miss what pasted text has:
+    tables with tabs or no rule, "•" bullets, and one statement to a line.
+    """
     blocks: list[tuple[int, int, Role]] = []
     lines = list(re.finditer(r"([^\r\n]*)(?:\r\n?|\n|$)", text))
     last: Role | None = None
@@ -98,21 +138,16 @@ def _runs_on(text: str, block: tuple[int, int, Role], start: int) -> bool:
     )
 
 
-def _sentences(text: str) -> list[tuple[int, int]]:
-    marks = [match.start() for match in _QUOTE_MARK.finditer(text)]
-    if re.fullmatch(r'(?s)["\u201c][^{]*["\u201d] ?\{\s*P\d+\s*\}\.?', text):
-        return [(0, len(text))]  # One quotation, whatever marks it holds.
-    spans, start, passed = [], 0, 0
-    for end in _END.finditer(text):
-        while passed < len(marks) and marks[passed] < end.end():
-            passed += 1
-        quoting = passed % 2 == 1 and passed < len(marks)
-        before = text[max(0, end.start() - 8) : end.start()]
-        ticker_next = _LEGAL_FORM.search(before) and text[end.end() : end.end() + 2] == " ("
-        numbering = end.start() < 5 and re.fullmatch(r"\*\*\d+", before)
-        if not (quoting or ticker_next or numbering or _ABBREVIATION.search(before)):
-            spans.append((start, end.end()))
-            start = end.end()
-            while text[start].isspace():
-                start += 1
-    return [*spans, (start, len(text))]
+def _ends_sentence(text: str, stop: re.Match[str], typed: bool) -> bool:
+    before = text[max(0, stop.start() - 8) : stop.start()]
+    after = text[stop.end() : stop.end() + 40].lstrip()
+    if not typed and re.match(r"[a-z]+\b", after):
+        return False
+    if not stop[0].startswith("."):
+        return True
+    is_numbering = stop.start() < 5 and re.fullmatch(r"\*\*\d+", before)
+    if is_numbering or _TITLE.search(before):
+        return False
+    if _BEFORE_A_NUMBER.search(before):
+        return not after[:1].isdigit()
+    return not _ABBREVIATION.search(before) or bool(_OPENER.match(after))

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from finance_crew.language.companies import find_companies
-from finance_crew.language.request import read_request
+from finance_crew.text.company_names import find_companies
+from finance_crew.text.question import read_request
 
 
 @pytest.mark.parametrize(
@@ -68,13 +68,12 @@ def test_a_question_is_read_into_lookups(market, question, lookups):
     [
         ("What is Tesla's adjusted EBITDA?", "adjusted EBITDA"),
         ("What is Apple's revenue per employee?", "per employee"),
-        ("What is Tesla's automotive gross margin?", "automotive gross margin"),
+        ("What is Tesla's robotaxi gross margin?", "robotaxi gross margin"),
         ("Apple's revenue in the first half of 2024?", "first half"),
         ("Apple's revenue as of August 1, 2024?", "August 1, 2024"),
         ("How much debt did Delta repay in 2024?", "repay"),
         ("What is Apple's cost of equity?", "cost of equity"),
         ("Apple's cash at the beginning of 2024?", "beginning"),
-        ("Nvidia's quarter over quarter revenue growth?", "quarter over quarter"),
         ("Should I buy Tesla?", "Should I buy"),
         ("What is Nike's ROA? ROA is defined as operating income / total assets.", "is defined as"),
     ],
@@ -87,7 +86,7 @@ def test_what_would_be_the_wrong_number_is_declined_and_named(market, question, 
 
 def test_a_segments_revenue_is_not_answered_with_the_companys(market):
     request = read_request("What were Apple's sales in Greater China?", market)
-    assert (request.lookups, request.segment_phrases) == ([], ["sales in Greater China"])
+    assert (request.parts, request.with_whole) == (["Greater China"], False)
 
 
 WORDS = "Apple Nike's revenue margin growth average CAGR to per of and since from 2020 FY1999 Q3 \
@@ -102,9 +101,7 @@ def test_any_question_is_answered_or_declined(market, question):
     assert understood or request.not_understood or request.unresolved
 
 
-@pytest.mark.parametrize(
-    "words", ["in each of the last three years", "excluding energy", "in 2022"]
-)
+@pytest.mark.parametrize("words", ["last quarter", "that are not risky", "in 2022"])
 def test_a_screen_that_cannot_be_run_as_asked_is_not_run(market, words):
     request = read_request(f"Find stocks with revenue growth over 15% {words}", market)
     assert (request.conditions, len(request.not_understood)) == ([], 1)

@@ -1,1 +1,0 @@
-"""Reading companies, metrics, periods and whole questions out of English, with no model."""
