@@ -8,11 +8,11 @@ from dataclasses import replace
 import chromadb
 import pytest
 
-from finance_crew.documents import embedding
+from finance_crew.documents import index
 from finance_crew.documents.knowledge import has_relevant, preferences, search_knowledge
 from finance_crew.errors import FinanceCrewError, SourceFailure
 from finance_crew.settings import Settings, packaged_folder
-from tests.documents.pdfs import annual_report
+from tests.documents.pdfs import annual_report, pdf
 
 pytestmark = pytest.mark.usefixtures("embedding_model")
 
@@ -96,7 +96,7 @@ def test_without_the_model_keywords_serve_and_notes_are_embedded_later(settings,
         raise SourceFailure("The embedding model is not downloaded yet")
 
     with monkeypatch.context() as patch:
-        patch.setattr(embedding, "load_embedder", missing)
+        patch.setattr(index, "load_embedder", missing)
         results = search_knowledge(settings, "truck")
     assert [hit.document for hit in results.hits] == ["ford.txt"]
     assert "keywords alone" in results.notice
@@ -157,3 +157,33 @@ def test_each_matching_row_of_a_spreadsheet_is_a_hit(settings, folder):
     (folder / "ideas.csv").write_text("Name,Trade\nDelta,airline\nVisa,cards\nUnited,airline\n")
     hits = search_knowledge(settings, "airlines", document="ideas.csv").hits
     assert {hit.text for hit in hits} == {f"Name: {n}; Trade: airline" for n in ("Delta", "United")}
+
+
+def test_an_index_of_the_first_format_opens_and_its_files_are_read_again(settings, folder, home):
+    search_knowledge(settings, "trucks")
+    database = sqlite3.connect(next(home.glob("documents/*/text.db")))
+    database.executescript(
+        """
+        ALTER TABLE documents DROP COLUMN omission;
+        DELETE FROM blocks WHERE document = 'ford.txt';
+        UPDATE documents SET problem = 'it was misread' WHERE name = 'ford.txt';
+        PRAGMA user_version = 1
+        """
+    )
+    database.close()
+    results = search_knowledge(settings, "trucks")
+    assert results.hits[0].document == "ford.txt"
+    assert results.skipped == {}
+    assert results.embedded == 0
+
+
+def test_a_run_that_searches_the_documents_notes_pages_with_no_text(settings, folder):
+    from finance_crew.market.market import Market
+    from finance_crew.tools.reading import SearchDocuments
+    from finance_crew.tools.tool import ToolContext
+
+    (folder / "review.pdf").write_bytes(pdf("Trucks", ""))
+    context = ToolContext(settings, Market(settings))
+    SearchDocuments(tool_context=context).run(query="trucks")
+    [note] = context.ledger.notes
+    assert note.text.startswith("Your document review.pdf was read in part: page 2 has no text")

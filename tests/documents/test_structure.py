@@ -6,11 +6,15 @@ from hypothesis import strategies as st
 
 from finance_crew.documents.cover import Cover, read_cover
 from finance_crew.documents.formats import read_html, read_pdf, tidy
-from finance_crew.documents.keywords import score_texts
-from finance_crew.documents.narrowing import find_reporters
-from finance_crew.documents.passages import MAX_PASSAGE, split_passages
+from finance_crew.documents.index import score_texts
 from finance_crew.documents.query import read_query
-from finance_crew.documents.structure import section_asked, split_blocks
+from finance_crew.documents.search import find_reporters
+from finance_crew.documents.structure import (
+    MAX_PASSAGE,
+    section_asked,
+    split_blocks,
+    split_passages,
+)
 from tests.documents.pdfs import annual_report
 
 
@@ -19,7 +23,7 @@ from tests.documents.pdfs import annual_report
     [("aapl-20250927", [31, 33, 35]), ("nke-20250531", [59, 61, 62]), ("aapl-20250628", [3, 5, 7])],
 )
 def test_real_filings_yield_their_sections_and_statements(shared, name, statements):
-    pages = read_html(gzip.decompress((shared / f"sec/filings/{name}.htm.gz").read_bytes()))
+    pages = read_html(gzip.decompress((shared / f"sec/filings/{name}.htm.gz").read_bytes())).pages()
     blocks = list(split_blocks(pages, is_filing=True))
     found = [(block.page, *block.statements) for block in blocks if block.statements]
     assert found == list(zip(statements, ["income", "balance", "cash_flow"], strict=True))
@@ -47,7 +51,9 @@ def test_sections_go_by_several_names(typed, section):
 
 
 def test_a_report_is_known_by_its_cover_whatever_its_name():
-    cover = read_cover("download (3).pdf", read_pdf(annual_report("Orbit Valve Works, Inc.", 2023)))
+    cover = read_cover(
+        "download (3).pdf", read_pdf(annual_report("Orbit Valve Works, Inc.", 2023)).pages()
+    )
     assert (cover.form, cover.year) == ("10-K", 2023)
     for question in ("orbit valve's sales", "Is OVW growing?", "Sales of OrbitValveWorks"):
         assert find_reporters(question, [cover])

@@ -1,7 +1,7 @@
 import numpy
 import pytest
 
-from finance_crew.documents.vectors import Excerpt, Vectors
+from finance_crew.documents.embedding import Excerpt, Vectors
 
 
 def embed(texts):

@@ -1,1 +1,1 @@
-"""Turning text into something that can be searched by meaning."""
+"""Reading and searching filings, web pages and the user's own documents."""

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from finance_crew.language.periods import find_periods
-from finance_crew.language.words import is_ordinary
-from finance_crew.market.names import TRADE_NAMES, name_key, name_words
+from finance_crew.finance.dates import quarter_number
+from finance_crew.text.company_names import aliases
+from finance_crew.text.times import QUARTER, find_periods
 
 RELEASE = "release"
 _FORM = re.compile(r"^form (10-K|10-Q|8-K|20-F|40-F|6-K)(/A)?$", re.IGNORECASE | re.MULTILINE)
@@ -28,7 +28,7 @@ _NOT_NAMES = re.compile(
 
 @dataclass(frozen=True, slots=True)
 class Cover:
-    """All is empty for a document that is not a company's report."""
+    """A report's form, company and period. All are empty for any other document."""
 
     form: str | None = None
     #: What the company may be called, in lower case and without spaces.
@@ -49,7 +49,7 @@ def read_cover(name: str, pages: Sequence[str]) -> Cover:
     is_long = len(pages) > 1
     if form := _FORM.search(front):
         kind = form[1].upper()
-        company = next((found[1] for rule in _REGISTRANT if (found := rule.search(front))), "")
+        company = registrant_name(front)
         tickers = _SYMBOL.findall(front)
     elif is_long and (listed := _LISTED.search(front)) and _ANNOUNCES.search(front):
         kind, company, tickers = RELEASE, listed[1], [listed[2]]
@@ -64,25 +64,14 @@ def read_cover(name: str, pages: Sequence[str]) -> Cover:
     return Cover(kind, names, tuple(tickers), year, quarter or _quarter(kind, front, pages))
 
 
+def registrant_name(text: str) -> str:
+    """The legal name on the cover of a filing, or nothing."""
+    return next((found[1] for rule in _REGISTRANT if (found := rule.search(text[:8000]))), "")
+
+
 def title_of(name: str) -> str:
     """The words in a file's name and folders: `Nike/FY24_10K.pdf` is `Nike FY24 10K`."""
     return re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z0-9])", " ", re.sub(r"\.\w+$", "", name)).strip()
-
-
-def squashed(name: str) -> str:
-    return "".join(word for word in name_words(name) if word != "and")
-
-
-def aliases(company: str) -> tuple[str, ...]:
-    """`Advanced Micro Devices, Inc.` is also `advancedmicro` and `amd`."""
-    key = name_key(company)
-    words = [word for word in key.split() if word != "and"]
-    starts = [words[:n] for n in range(1, len(words) + 1)]
-    aliases = ["".join(s) for s in starts if s == words or not all(map(is_ordinary, s))]
-    if len(words) > 2 and not is_ordinary(initials := "".join(word[0] for word in words)):
-        aliases.append(initials)
-    aliases += [squashed(trade) for trade, full in TRADE_NAMES.items() if key.startswith(full)]
-    return tuple(aliases)
 
 
 def _main_year(pages: Sequence[str]) -> int | None:
@@ -98,7 +87,5 @@ def _quarter(form: str, front: str, pages: Sequence[str]) -> int | None:
     if form == "10-Q":
         spans = Counter(re.findall(r"(six|nine) months ended", " ".join(pages).lower()))
         return 1 if spans.total() < 5 else 2 if spans["six"] > spans["nine"] else 3
-    found = re.search(r"(?i)\bq([1-4])\b|(first|second|third|fourth)[ -]quarter", front)
-    if form != RELEASE or not found:
-        return None
-    return int(found[1] or "first second third fourth".split().index(found[2].lower()) + 1)
+    found = re.search(rf"(?i)\b(?:{QUARTER})\b", front)
+    return quarter_number(found[0]) if found and form == RELEASE else None

@@ -1,32 +1,33 @@
 """A company's filings: which there are, which a question means, and their text."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, timedelta
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 from urllib.parse import quote
 
-from finance_crew.documents.cover import Cover, aliases
+from finance_crew.documents.cover import Cover
 from finance_crew.documents.formats import read_html, read_pdf, read_text
-from finance_crew.documents.index import Entry
-from finance_crew.documents.library import Library
+from finance_crew.documents.index import Entry, Library
 from finance_crew.errors import NoData, Unavailable, UsageError
 from finance_crew.finance.periods import Period, Timeframe
-from finance_crew.market.calendar import Calendar
-from finance_crew.market.directory import Company
+from finance_crew.market.company_index import Company
+from finance_crew.market.facts import Calendar
 from finance_crew.market.market import Market
-from finance_crew.market.names import short_name
 from finance_crew.sources.cache import NotStored
-from finance_crew.sources.filings import ANNUAL, CURRENT, FORMS, QUARTERLY, Submission
+from finance_crew.sources.sec import ANNUAL, CURRENT, FORMS, QUARTERLY, Submission
+from finance_crew.text.company_names import aliases
 
 #: How many filings one search reads, and how many exhibits of each.
 MAX_FILINGS, MAX_EXHIBITS = 4, 2
 MAX_EARLIER = 8
 #: A period's results are announced within this time of its end.
 ANNOUNCED = timedelta(days=75)
+#: Stamps a document that was checked to be the filing. Any other may be an error page.
+CHECKED = "checked"
 _KINDS = {"ANNUAL": ANNUAL, "QUARTERLY": QUARTERLY, "CURRENT": CURRENT}
 
 
@@ -56,7 +57,7 @@ def read_forms(text: str) -> tuple[str, ...]:
 
 
 class Filings:
-    """With `market.as_of`, only what had been filed by that day is seen."""
+    """A company's filings, to list and index. With `market.as_of`, only those filed by then."""
 
     def __init__(self, market: Market, company: Company) -> None:
         if not company.cik:
@@ -93,22 +94,29 @@ class Filings:
         sec, title = self._market.sec, self.title(filing)
         main = f"{filing.accession}/main"
         kind = next(kind for kind, forms in _KINDS.items() if filing.form in forms)
-        description = f"{self._company.name} {kind.lower()} report"
+        description = f"{self._named.name} {kind.lower()} report"
         sources = {main: Source(title, description, self.url(filing), filing.filed)}
         indexed = library.index.entries()
-        entry = Entry("", "", Cover(filing.form, aliases(self._company.name), (self._company.id,)))
-        if main not in indexed:
-            library.add(main, entry, _pages(self._main_document(filing)))
+        entry = Entry(
+            CHECKED, "", Cover(filing.form, aliases(self._company.name), (self._company.id,))
+        )
+
+        def index(name: str, fetch: Callable[[], bytes]) -> None:
+            if name not in indexed:
+                library.add(name, entry, _pages(fetch()))
+            elif indexed[name].stamp != CHECKED:
+                with suppress(NotStored):
+                    library.add(name, entry, _pages(fetch()))
+
+        index(main, partial(self.main_document, filing))
         # An 8-K is often one line that points to its press release, and some annual reports keep
         # their discussion and statements in an exhibit.
         with suppress(NoData if filing.form in CURRENT else Unavailable):
             exhibits = sec.exhibits(self._cik, filing.accession)
             wanted = "EX-99" if filing.form in (*CURRENT, "40-F") else "EX-13"
             for file in [f for f in exhibits if exhibits[f].startswith(wanted)][:MAX_EXHIBITS]:
-                if (name := f"{filing.accession}/{file}") not in indexed:
-                    library.add(
-                        name, entry, _pages(sec.document(self._cik, filing.accession, file))
-                    )
+                name = f"{filing.accession}/{file}"
+                index(name, partial(sec.document, self._cik, filing.accession, file))
                 url = sec.document_url(self._cik, filing.accession, file)
                 sources[name] = Source(f"{title}, {exhibits[file]}", description, url, filing.filed)
         return sources
@@ -125,7 +133,7 @@ class Filings:
 
     def title(self, filing: Submission) -> str:
         """`Apple 10-K for FY2025`, or `Apple 8-K of 2026-01-29`."""
-        name = f"{short_name(self._company.name)} {filing.form}"
+        name = f"{self._named.common_name} {filing.form}"
         if filing.form.startswith(CURRENT) or not filing.period_end:
             return f"{name} of {filing.filed}"
         period = self._reports.get(filing.accession, (None,))[0]
@@ -136,11 +144,16 @@ class Filings:
             return self._market.sec.document_url(self._cik, filing.accession, filing.document)
         return self._market.sec.filing_url(self._cik, filing.accession)
 
-    def _main_document(self, filing: Submission) -> bytes:
-        if filing.period_end and filing.form not in CURRENT:
+    def main_document(self, filing: Submission) -> bytes:
+        """A report is stored by its period, where an amendment must not take its place."""
+        if filing.period_end and filing.form in (*ANNUAL, *QUARTERLY):
             return self._market.sec.report(self._cik, filing.accession, filing.period_end)
         name = filing.document or f"{filing.accession}.txt"
         return self._market.sec.document(self._cik, filing.accession, name)
+
+    @property
+    def _named(self) -> Company:
+        return self._market.with_common_name(self._company)
 
     def _all(self) -> Iterator[Submission]:
         """The SEC's list, and among it the reports that only the stored facts know of."""
@@ -181,25 +194,19 @@ class Filings:
     @cached_property
     def _calendar(self) -> Calendar | None:
         with suppress(NoData):
-            return self._market.books(self._company).statements.sec.calendar
+            return self._market.financials(self._company).statements.sec.calendar
         return None
 
     @cached_property
     def _reports(self) -> dict[str, tuple[Period, Submission]]:
         """The periodic reports that the company's facts come from, by accession."""
-        if not (calendar := self._calendar):
-            return {}
-        reports = {}
-        # Years come last, so that a 10-K is named for its year and not for its fourth quarter.
-        for period in sorted(calendar.spans, key=lambda period: period.kind == "year"):
-            if report := calendar.report(period):
-                filing = Submission(*report, period_end=calendar.spans[period].end)
-                reports[report.accession] = period, filing
-        return reports
+        known = self._calendar.reports() if self._calendar else {}
+        return {filing.accession: (period, filing) for period, filing in known.items()}
 
 
 def _pages(body: bytes) -> list[str]:
     """Before 2001 filings were plain text, and a few exhibits are PDF."""
     if body.startswith(b"%PDF"):
-        return read_pdf(body)
-    return read_html(body) if re.search(rb"(?i)<(html|div|p)\b", body) else read_text(body)
+        return read_pdf(body).pages()
+    read = read_html if re.search(rb"(?i)<(html|div|p)\b", body) else read_text
+    return read(body).pages()

@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from finance_crew.documents.keywords import Term
+from finance_crew.documents.index import Term
 from finance_crew.documents.structure import DISCUSSION, RISKS, STATEMENTS
 from finance_crew.finance.catalogue import METRICS, ingredients
 from finance_crew.finance.periods import Period
-from finance_crew.language.metrics import NOT_METRICS, find_metrics
-from finance_crew.language.periods import find_periods
-from finance_crew.language.words import blanked, is_plain
+from finance_crew.text.metrics import NOT_METRICS, find_metrics
+from finance_crew.text.sentences import find_sentences
+from finance_crew.text.times import find_periods
+from finance_crew.text.words import blanked, is_plain
 
 MAX_QUERY = 2000
 #: The weight of an everyday word, and of a word outside the sentence that asks.
@@ -38,6 +39,8 @@ _RISK = re.compile(r"(?i)\b(risks?|threats?)\b")
 
 @dataclass(frozen=True, slots=True)
 class Query:
+    """What to search for, as read from a question."""
+
     #: The sentences that ask, without those that only say how to answer.
     question: str
     words: tuple[Term, ...]
@@ -62,7 +65,7 @@ def read_query(text: str) -> Query:
     form = _FORM.search(text)
     # These say where to look, and are not what the answer will say.
     text = _FORM.sub("", re.sub(r"(?i)(?<=risk) factors?|md&a|management.s discussion", "", text))
-    sentences = re.split(r"(?<=[.?!])(?<!\b[A-Z]\.)\s+(?=[A-Z])", text)
+    sentences = [sentence.value for sentence in find_sentences(text)]
     question = " ".join(s for s in sentences if "?" in s) or text
     words = _words(text, ASIDE) | _words(question, 1)
     items = _line_items(text)
@@ -119,7 +122,7 @@ def _alike(word: str) -> tuple[str, ...]:
 
 
 def _spellings(metric: str) -> Iterator[str]:
-    """Those of several words, and the label. "Assets" or "earnings" alone is on every page."""
+    """A metric's label and its longer names. "Assets" or "earnings" alone is on every page."""
     entry = METRICS[metric]
     yield entry.label.lower()
     yield from (words.lower() for words in entry.words if " " in words)
@@ -127,7 +130,7 @@ def _spellings(metric: str) -> Iterator[str]:
 
 
 def _implied(question: str, items: list[str]) -> dict[str, float]:
-    """The more a question says besides its metrics, the less likely a statement answers it."""
+    """How surely each statement answers a question: less, the more it says besides metrics."""
     rest = blanked(
         question, *find_metrics(question), *find_periods(question), *NOT_METRICS.finditer(question)
     )

@@ -1,15 +1,20 @@
-"""What a web page says: an article's main text, or a product page's headlines."""
+"""What a web page says, and which site is a company's own."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urljoin
 
-from finance_crew.documents.formats import Unreadable, read_pdf, read_text, tidy
-from finance_crew.documents.keywords import score_texts
-from finance_crew.documents.passages import MAX_PASSAGE, packed, split_passages
+from finance_crew.documents.formats import read_pdf, read_text, tidy
+from finance_crew.documents.index import score_texts
 from finance_crew.documents.query import read_query
+from finance_crew.documents.structure import MAX_PASSAGE, packed, split_passages
+from finance_crew.errors import Unreadable
+from finance_crew.market.company_index import Company
 from finance_crew.sources.pages import Download
+from finance_crew.sources.web_search import Hit
+from finance_crew.text.company_names import aliases, squashed
 
 _HTML = ("text/html", "application/xhtml+xml", "")
 _FURNITURE = (
@@ -20,10 +25,18 @@ _FURNITURE = (
 _HEADLINES = "//h1 | //h2 | //h3 | //p[contains(@class, 'headline') or contains(@class, 'subhead')]"
 _MAX_HEADLINE = 120
 _PROSE_PER_HEADLINE = 600
+#: Sites that have a page on every company, under that company's name.
+DIRECTORIES = frozenset(
+    """wikipedia linkedin facebook instagram youtube x twitter tiktok reddit amazon yahoo google
+    bloomberg reuters forbes cnbc wsj ft nasdaq marketwatch crunchbase glassdoor indeed britannica
+    sec investing morningstar stockanalysis seekingalpha zoominfo trustpilot""".split()
+)
 
 
 @dataclass(frozen=True, slots=True)
 class WebPage:
+    """An article's main text, or a product page's headlines."""
+
     url: str
     title: str
     published: str | None
@@ -46,21 +59,13 @@ class WebPage:
         return headlines[:2] + self.passages
 
 
-def ranked(texts: list[str], subject: str, whole: bool = False) -> list[str]:
-    """Those that have the subject's words, the best first. With `whole`, and no other words."""
-    terms = read_query(subject).terms
-    if whole:
-        texts = [text for text in texts if _words_in(text) <= _words_in(subject)]
-    scores = dict(zip(texts, score_texts(terms, texts), strict=True))
-    return sorted(filter(scores.__getitem__, scores), key=scores.__getitem__, reverse=True)
-
-
 def read_web_page(download: Download) -> WebPage:
-    """HTML, PDF or plain text."""
+    """Read a downloaded HTML, PDF or plain text page."""
     try:
         if download.body.startswith(b"%PDF") or download.media_type == "text/plain":
             read = read_pdf if download.body.startswith(b"%PDF") else read_text
-            passages = [text for page in read(download.body) for text in split_passages(page)]
+            pages = read(download.body).pages()
+            passages = [text for page in pages for text in split_passages(page)]
             page = WebPage(download.url, download.url, None, passages)
         elif download.media_type in _HTML:
             page = _read_html(download)
@@ -71,6 +76,32 @@ def read_web_page(download: Download) -> WebPage:
     except Unreadable as problem:
         raise Unreadable(f"The page cannot be read: {problem}.") from None
     return page
+
+
+def ranked(texts: list[str], subject: str, whole: bool = False) -> list[str]:
+    """The texts that have the subject's words, best first. With `whole`, only those words."""
+    terms = read_query(subject).terms
+    if whole:
+        texts = [text for text in texts if _words_in(text) <= _words_in(subject)]
+    scores = dict(zip(texts, score_texts(terms, texts), strict=True))
+    return sorted(filter(scores.__getitem__, scores), key=scores.__getitem__, reverse=True)
+
+
+def likely_sites(company: Company, hits: Iterable[Hit]) -> list[str]:
+    """Addresses in a domain named after the company, or else of pages titled with its name."""
+    names = {*aliases(company.name), company.id.lower()}
+    named, titled = [], []
+    for hit in hits:
+        if squashed(domain := _domain(hit.url)) in names:
+            named.append(hit.url)
+        elif domain not in DIRECTORIES and names.intersection(_phrases(hit.title)):
+            titled.append(hit.url)
+    # Investor and careers sites are on subdomains, and do not show what the company sells.
+    return sorted(named, key=lambda url: _host(url).removeprefix("www.").count(".")) or titled
+
+
+def same_site(url: str, other: str) -> bool:
+    return _domain(url) == _domain(other)
 
 
 def _read_html(download: Download) -> WebPage:
@@ -119,3 +150,19 @@ def _words(node: Any) -> str:
 
 def _words_in(text: str) -> set[str]:
     return {word.removesuffix("s") for word in re.findall(r"\w+", text.lower())}
+
+
+def _host(url: str) -> str:
+    return re.sub(r"^\w+://|[/:?#].*", "", url.lower())
+
+
+def _domain(url: str) -> str:
+    """`apple` for `www.apple.com` and for `apple.co.uk`."""
+    return re.sub(r"(\.(co|com|org|net))?\.[a-z]+$", "", _host(url)).rpartition(".")[2] or url
+
+
+def _phrases(title: str) -> set[str]:
+    words = title.split()
+    return {
+        squashed(" ".join(words[n : n + size])) for n in range(len(words)) for size in (1, 2, 3)
+    }
