@@ -1,1 +1,0 @@
-"""From a claim and the figures at hand to a verdict."""

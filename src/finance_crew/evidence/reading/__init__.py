@@ -1,1 +1,0 @@
-"""From English to claims: statements, then tokens, phrases, senses, subjects and claims."""
