@@ -1,0 +1,1 @@
+"""What the user holds, and how it is read from a broker's file."""
