@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from finance_crew.errors import UsageError
-from finance_crew.language.conditions import read_conditions
 from finance_crew.market.table import Cell
 from finance_crew.screens.condition import Condition, Unknown
-from finance_crew.screens.config import load_screens
+from finance_crew.screens.saved import load_screens
+from finance_crew.text.conditions import read_conditions
 
 
 @pytest.mark.parametrize(
@@ -49,7 +49,7 @@ def test_a_percentage_without_its_sign_gets_a_warning():
         ("revenue over 1B but under 2B", ["revenue > 1b and revenue < 2b"]),
         ("ROE over 5% and under $2B in revenue", ["return_on_equity > 5%", "revenue < $2b"]),
         ("ROE over 20% or ROA over 9%", ["(return_on_equity > 20% or return_on_assets > 9%)"]),
-        ("revenue over 1,5 billion", []),
+        ("revenue over 1,5 billion", ["revenue > 1.5 billion"]),
     ],
 )
 def test_plain_words_become_conditions(text, formulas):

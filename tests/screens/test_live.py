@@ -3,7 +3,7 @@ import sqlite3
 
 import pytest
 
-from finance_crew.screens import candidates
+from finance_crew.market import fmp_provider
 from finance_crew.sources import fmp as fmp_source
 from tests.screens.synthetic import Filer, matches
 
@@ -59,7 +59,7 @@ def test_a_list_that_is_cut_off_makes_the_run_partial(fmp_of, cli, monkeypatch):
     server = fmp_of(*MANY)
     server.page_size = 7
     server.override = lambda request: request.query.update(page="0")
-    monkeypatch.setattr(candidates, "CAPS", (7,))
+    monkeypatch.setattr(fmp_provider, "CAPS", (7,))
     outcome = cli("screen", "consumer-growth", "--json")
     assert (outcome.code, outcome.json["screened"]) == (3, 7)
 

@@ -9,7 +9,7 @@ import orjson
 import pytest
 
 from finance_crew.market import table
-from finance_crew.market.sweep import Sweep
+from finance_crew.market.market import BulkMarket
 from tests.screens.synthetic import Filer, matches
 
 CONSUMER = ("--sector", "consumer", "--where", "market_cap < $5bn and revenue_growth > 20%")
@@ -170,17 +170,40 @@ def test_csv_is_exact_and_holds_no_formula(store, cli):
 
 def test_rows_are_computed_again_only_when_the_facts_or_the_rules_change(store, cli, monkeypatch):
     store(FAST, SLOW)
-    opened, books = [], Sweep.books
-    monkeypatch.setattr(Sweep, "books", lambda m, c: opened.append(c.id) or books(m, c))
+    opened, financials = [], BulkMarket.financials
+    monkeypatch.setattr(
+        BulkMarket, "financials", lambda m, c: opened.append(c.id) or financials(m, c)
+    )
     assert (matches(cli("screen", *CONSUMER, "--json")), opened) == (["FAST"], [])
     for _ in range(2):
         assert matches(cli("screen", "--where", "change(revenue) > 6M", "--json")) == ["FAST"]
-    assert opened == ["FAST", "SLOW"]
+    assert opened == []
     store(Filer(2, "SLOW", growth=0.5))
     assert matches(cli("screen", "--where", "change(revenue) > 6M", "--json")) == ["FAST", "SLOW"]
     opened.clear()
-    monkeypatch.setattr(table, "_rules", lambda url: "another catalogue")
+    monkeypatch.setattr(table, "_rules_checksum", lambda *_: "another catalogue")
     assert (matches(cli("screen", *CONSUMER, "--json")), opened) == (["FAST", "SLOW"],) * 2
+
+
+@pytest.mark.parametrize(
+    "rule", ["market/a.py", "market/deep/er/a.py", "finance/deep/a.py", "finance/deep/a.toml"]
+)
+def test_a_changed_rule_in_any_folder_refreshes_the_table(store, cli, monkeypatch, tmp_path, rule):
+    path = tmp_path / "package" / rule
+    path.parent.mkdir(parents=True)
+    path.write_text("limit = 1")
+    monkeypatch.setattr(table, "PACKAGE", tmp_path / "package")
+    store(FAST)
+    opened, financials = [], BulkMarket.financials
+    monkeypatch.setattr(
+        BulkMarket, "financials", lambda m, c: opened.append(c.id) or financials(m, c)
+    )
+    cli("screen", *CONSUMER)
+    assert opened == []
+    path.write_text("limit = 2")
+    table._rules_checksum.cache_clear()  # As in a new process.
+    cli("screen", *CONSUMER)
+    assert opened == ["FAST"]
 
 
 def test_a_match_that_a_sync_replaces_in_mid_screen_is_judged_again(store, cli, monkeypatch):
@@ -193,6 +216,13 @@ def test_a_match_that_a_sync_replaces_in_mid_screen_is_judged_again(store, cli, 
 
     monkeypatch.setattr(table.MarketTable, "figures", after_a_sync)
     assert matches(cli("screen", *CONSUMER, "--json")) == []
+
+
+def test_a_screen_given_by_flags_loads_no_pydantic_or_yaml(store):
+    store(FAST)
+    command = [sys.executable, "-X", "importtime", "-m", "finance_crew", "screen", "--where"]
+    done = subprocess.run([*command, "revenue > 0"], capture_output=True, text=True, check=True)
+    assert not {"pydantic", "yaml"} & set(done.stderr.split())
 
 
 def test_a_screen_does_not_import_crewai(store):

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from datetime import date
 from decimal import Decimal
 from functools import cache
-from typing import NamedTuple, NoReturn
+from typing import NamedTuple, NoReturn, Protocol
 
 from finance_crew.errors import Meaningless, NoData, UsageError
 from finance_crew.finance.catalogue import METRICS, label, needs_price, read_metric
@@ -18,13 +18,17 @@ from finance_crew.market.table import Cell
 #: The currency of an amount that is written without one.
 DOLLARS = "USD"
 MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
-_CONNECTIVES = ("and", "or", "not")
+_CONNECTIVES = ("and", "or", "not", "each")
 _currency = cache(currency_of)
 
-#: A company's value for a metric or formula.
-Cells = Callable[[str], Cell]
 #: How much of the second currency one of the first buys. Raises `NoData`.
 Rates = Callable[[str, str], Decimal]
+
+
+class Cells(Protocol):
+    """A company's value for a metric or formula, in its latest period or some years before."""
+
+    def __call__(self, term: str, years_back: int = 0, /) -> Cell: ...
 
 
 class Unknown(NamedTuple):
@@ -33,6 +37,7 @@ class Unknown(NamedTuple):
     cause: str
     reason: str
     term: str | None = None
+    period: str | None = None
 
 
 class Amount(NamedTuple):
@@ -58,23 +63,23 @@ class Comparison(NamedTuple):
             return lacking(self.other, other)
         elif not _comparable(own.unit, other.unit):
             reason = f"{own.unit} and {other.unit} cannot be compared"
-            return Unknown("different units", reason, self.term)
+            return Unknown("different units", reason, self.term, own.period)
         else:
             bound, wanted_currency = other.value, _currency(other.unit)
         try:
             same = not currency or not wanted_currency or currency == wanted_currency
             value = own.value if same else own.value * rates(str(currency), str(wanted_currency))
         except NoData as error:
-            return Unknown("another currency", str(error), self.term)
+            return Unknown("another currency", str(error), self.term, own.period)
         return bool(TESTS[self.sign](value, bound))
 
 
 class Logic(NamedTuple):
     word: str
-    parts: tuple["Comparison | Logic", ...]
+    parts: tuple["Test", ...]
 
     def judge(self, cells: Cells, rates: Rates) -> bool | Unknown:
-        """One part can settle the answer even when another is unknown."""
+        """Combine the parts' verdicts. One can settle the answer even if another is unknown."""
         if self.word == "not":
             verdict = self.parts[0].judge(cells, rates)
             return not verdict if isinstance(verdict, bool) else verdict
@@ -87,15 +92,46 @@ class Logic(NamedTuple):
         return unknown or not settles
 
 
+class EachYear(NamedTuple):
+    """A test that must hold in each of the last years. With one of them lacking, it never does."""
+
+    test: "Test"
+    years: int
+
+    @property
+    def word(self) -> str:
+        return "each"
+
+    @property
+    def parts(self) -> tuple["Test", ...]:
+        return (self.test,)
+
+    def judge(self, cells: Cells, rates: Rates) -> bool | Unknown:
+        holds = True
+        for back in range(self.years):
+            verdict = self.test.judge(_earlier(cells, back), rates)
+            if isinstance(verdict, Unknown):
+                cause = f"{verdict.cause} in one of the last {self.years} years"
+                return verdict._replace(cause=cause)
+            holds &= verdict
+        return holds
+
+
+Test = Comparison | Logic | EachYear
+
+
 class Condition:
-    """Values come from `metrics`' own code. Only the comparing is done here."""
+    """A parsed `where` clause. It compares values that are computed elsewhere."""
 
     def __init__(self, text: str) -> None:
         self.text = _formula(text)
         self._test = _compile(parse(self.text))
         self.judge = self._test.judge
-        #: The metrics and formulas that it compares, as they were written.
-        self.terms = list(dict.fromkeys(_terms(parse(self.text))))
+        #: The metrics and formulas that it compares, as they were written, and over how many years.
+        self.years: dict[str, int] = {}
+        for term, years in _terms(parse(self.text)):
+            self.years[term] = max(years, self.years.get(term, 1))
+        self.terms = list(self.years)
 
     def __str__(self) -> str:
         return self.text
@@ -105,7 +141,7 @@ class Condition:
         return list(_comparisons(self._test, within=("and",)))
 
     def warnings(self) -> list[str]:
-        """`revenue_growth > 20` is allowed, but seldom what was meant."""
+        """Warn of a percentage with no sign: `revenue_growth > 20` is seldom what was meant."""
         return [
             f"{term} is compared with {bound.value}, which is {bound.value:%}. "
             f"For {bound.value} percent, write {bound.value}%."
@@ -116,11 +152,15 @@ class Condition:
 
 
 def lacking(term: str, cell: Cell) -> Unknown:
-    return Unknown(f"no {label(term)}", cell.reason or "", term)
+    return Unknown(f"no {label(term)}", cell.reason or "", term, cell.period)
 
 
 def with_public_float(formula: str) -> str:
     return re.sub(r"\bmarket_cap\b", "public_float", formula)
+
+
+def _earlier(cells: Cells, years: int) -> Cells:
+    return lambda term, years_back=0: cells(term, years_back + years)
 
 
 def _formula(text: str) -> str:
@@ -132,14 +172,16 @@ def _formula(text: str) -> str:
     try:
         parse(text)
     except UsageError:
-        from finance_crew.language.conditions import as_formula
+        from finance_crew.text.conditions import as_formula
 
         text = as_formula(text) or text
     return read_metric(str(parse(text)))
 
 
-def _compile(node: Node) -> Comparison | Logic:
+def _compile(node: Node) -> Test:
     match node:
+        case Call("each", (condition, _)):
+            return EachYear(_compile(condition), node.periods)
         case Call("and" | "or" | "not" as word, arguments):
             parts = [_compile(argument) for argument in arguments]
             # A price costs a request, which the statements may make needless.
@@ -184,15 +226,20 @@ def _is_constant(node: Node) -> bool:
     return next(names(node), None) is None
 
 
-def _terms(node: Node) -> Iterator[str]:
-    if isinstance(node, Call) and node.function in _CONNECTIVES:
+def _terms(node: Node, years: int = 1) -> Iterator[tuple[str, int]]:
+    if isinstance(node, Call) and node.function == "each":
+        if years > 1:
+            raise UsageError(f'"{node}" is inside another each(). Write the two side by side.')
+        yield from _terms(node.arguments[0], node.periods)
+    elif isinstance(node, Call) and node.function in _CONNECTIVES:
         for argument in node.arguments:
-            yield from _terms(argument)
+            yield from _terms(argument, years)
     elif isinstance(node, Call):
-        yield from (read_metric(str(side)) for side in node.arguments if not _is_constant(side))
+        sides = (side for side in node.arguments if not _is_constant(side))
+        yield from ((read_metric(str(side)), years) for side in sides)
 
 
-def _comparisons(test: Comparison | Logic, within: tuple[str, ...]) -> Iterator[Comparison]:
+def _comparisons(test: Test, within: tuple[str, ...]) -> Iterator[Comparison]:
     if isinstance(test, Comparison):
         yield test
     elif test.word in within:
@@ -200,7 +247,7 @@ def _comparisons(test: Comparison | Logic, within: tuple[str, ...]) -> Iterator[
             yield from _comparisons(part, within)
 
 
-def _needs_price(test: Comparison | Logic) -> bool:
+def _needs_price(test: Test) -> bool:
     return any(needs_price(each.term) for each in _comparisons(test, _CONNECTIVES))
 
 

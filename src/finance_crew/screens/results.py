@@ -1,25 +1,41 @@
-"""What a screen found."""
+"""What a screen found, and who has entered and left since its earlier runs."""
 
+import json
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import date, datetime
+from pathlib import Path
 from typing import Any
 
+from finance_crew.database import Database
 from finance_crew.finance.figures import Figure, Gap, Status
-from finance_crew.market.books import STALE_DAYS
-from finance_crew.market.directory import Company
+from finance_crew.market.company_index import Company
+from finance_crew.market.financials import STALE_DAYS
 from finance_crew.market.table import Cell
 from finance_crew.screens.condition import DOLLARS, Cells, Rates, Unknown
-from finance_crew.screens.definition import Screen
+from finance_crew.screens.definition import EXCLUSIONS, Screen
 
 Progress = Callable[[str], None]
 TWO_YEARS = 731
+MIGRATIONS = [
+    """
+    CREATE TABLE runs (
+        id INTEGER PRIMARY KEY, series TEXT NOT NULL, ran TEXT NOT NULL, as_of TEXT,
+        status TEXT NOT NULL, basis TEXT, members TEXT, summary TEXT NOT NULL
+    );
+    CREATE INDEX runs_by_series ON runs (series, id);
+    CREATE TABLE announced (series TEXT PRIMARY KEY, members TEXT NOT NULL)
+    """
+]
+
+#: Tickers by CIK, so that a company that changes its ticker neither leaves nor enters.
+Members = Mapping[str, str]
 
 
 @dataclass(slots=True)
 class Verdict:
-    """One company's. Where `matches` is None it could not be judged, and `cause` says why."""
+    """A screen's verdict on one company. If `matches` is None, `cause` says why."""
 
     company: Company
     matches: bool | None
@@ -30,17 +46,26 @@ class Verdict:
     figures: list[Figure] = field(default_factory=list)
     #: Whether it was judged on a year that a newer annual report has probably followed.
     overdue: bool = False
+    #: A match's figures for the earlier years that it was tested on, by how many years back.
+    earlier: dict[int, list[Figure]] = field(default_factory=dict)
+
+    @property
+    def all_figures(self) -> list[Figure]:
+        return [*self.figures, *(figure for year in self.earlier.values() for figure in year)]
+
+    def add_figure(self, figure: Figure, years_back: int) -> None:
+        (self.earlier.setdefault(years_back, []) if years_back else self.figures).append(figure)
 
     @classmethod
-    def unknown(cls, company: Company, why: Unknown, period: str | None = None) -> "Verdict":
-        gap = Gap(company.id, why.term, period, why.reason, incidental=True)
+    def unknown(cls, company: Company, why: Unknown) -> "Verdict":
+        gap = Gap(company.id, why.term, why.period, why.reason, incidental=True)
         return cls(company, None, why.cause, [gap])
 
     @classmethod
     def of(cls, company: Company, screen: Screen, cells: Cells, rates: Rates) -> "Verdict":
         outcome = screen.where.judge(cells, rates)
         if isinstance(outcome, Unknown):
-            return cls.unknown(company, outcome, cells(outcome.term or "").period)
+            return cls.unknown(company, outcome)
         if not outcome:
             return cls(company, False)
         verdict = cls(company, True, order=cells(screen.sort.term) if screen.sort else None)
@@ -62,7 +87,7 @@ def overdue(end: date | None, today: date) -> bool:
 
 
 def stale(year_end: date | None, quarter_end: date | None, today: date) -> Unknown | None:
-    """Old figures would pass or fail a company on what it used to be."""
+    """Why a company's figures are too old to judge it by, or None if they are not."""
     if not (year_end and overdue(year_end, today)):
         return None
     if (today - year_end).days <= TWO_YEARS and quarter_end and not overdue(quarter_end, today):
@@ -70,9 +95,15 @@ def stale(year_end: date | None, quarter_end: date | None, today: date) -> Unkno
     return Unknown("stale report", f"stale: its last annual report ended {year_end}")
 
 
+def stale_quarter(quarter_end: date | None, today: date) -> Unknown | None:
+    """The same, for a screen of trailing twelve months."""
+    reason = f"stale: its last quarter ended {quarter_end}"
+    return Unknown("stale report", reason) if overdue(quarter_end, today) else None
+
+
 @dataclass
 class Screening:
-    """`screen` is as it was tested, which without prices is not quite as it was asked."""
+    """The result of a screen. `screen` is as tested, which without prices is not as asked."""
 
     screen: Screen
     #: Where the figures came from, in words.
@@ -119,7 +150,11 @@ class Screening:
         filters = (screen.sector, screen.industry, screen.exchange)
         scope = "; ".join(" or ".join(entries) for entries in filters if entries)
         scope = f" in {scope}" if scope else ""
-        return f"{count:,} of {among}{scope} {'meets' if count == 1 else 'meet'} `{screen.where}`."
+        if excluded := [entry for key in EXCLUSIONS for entry in getattr(screen, key)]:
+            scope += f" (excluding {'; '.join(excluded)})"
+        period = " on trailing twelve months" * (screen.period == "ttm")
+        meet = "meets" if count == 1 else "meet"
+        return f"{count:,} of {among}{scope} {meet} `{screen.where}`{period}."
 
     def unjudged(self) -> str | None:
         """How many companies neither passed nor failed, and why."""
@@ -134,7 +169,7 @@ class Screening:
                 "company": verdict.company.id,
                 "cik": verdict.company.cik,
                 "name": verdict.company.name,
-                "figures": [figure.to_json(next(ids)) for figure in verdict.figures],
+                "figures": [figure.to_json(next(ids)) for figure in verdict.all_figures],
             }
             for verdict in self.shown
         ]
@@ -142,6 +177,10 @@ class Screening:
             "screen": self.screen.name,
             "status": self.status,
             "where": self.screen.where.text,
+            "period": self.screen.period,
+            "excluded": {
+                key.removeprefix("exclude_"): getattr(self.screen, key) for key in EXCLUSIONS
+            },
             "source": self.source,
             "matches": matches,
             "matched": len(self.matching),
@@ -151,3 +190,94 @@ class Screening:
             "gaps": [gap.to_json() for gap in self.gaps],
             "notes": self.notes,
         }
+
+
+@dataclass
+class Changes:
+    """Who has entered and left a screen since the run made at `since`, if there was one."""
+
+    since: str | None = None
+    entered: list[Company] = field(default_factory=list)
+    left: list[str] = field(default_factory=list)
+    #: Earlier matches that cannot be judged now. They stay members until they can.
+    unjudged: list[str] = field(default_factory=list)
+    #: Whether the screen or its source is not what it was.
+    redefined: bool = False
+    members: Members = field(default_factory=dict)
+
+
+class History:
+    """The stored runs of one screen. A named screen keeps its history when it is edited."""
+
+    def __init__(self, home: Path, screen: Screen, as_of: date | None = None) -> None:
+        self._database = Database(home / "screens.db", MIGRATIONS)
+        self._as_of = as_of and str(as_of)
+        #: Whether the run just recorded had the same source as the last complete one.
+        self._same_source = True
+        # A look at the past must not become the baseline for today.
+        self._series = (screen.name or screen.fingerprint) + " (as of)" * bool(as_of)
+
+    def record(self, result: Screening, announcing: bool = False) -> Changes:
+        """Store a run, and compare it with the last complete one."""
+        basis = f"{result.screen.fingerprint} {result.source}"
+        with self._database.transaction():
+            last = self._database.query(
+                "SELECT coalesce(as_of, ran), basis, members FROM runs "
+                "WHERE series = ? AND status = 'complete' ORDER BY id DESC LIMIT 1",
+                self._series,
+            )
+            since, old_basis, members = last[0] if last else (None, basis, "{}")
+            self._same_source = old_basis.partition(" ")[2] == result.source
+            changes = _compare(json.loads(members), result, self._same_source)
+            changes.since, changes.redefined = since, old_basis != basis
+            self._add(result.status, result.summary(), basis, json.dumps(changes.members))
+            if announcing:
+                sql = "INSERT OR IGNORE INTO announced VALUES (?, ?)"
+                self._database.query(sql, self._series, members)
+        return changes
+
+    def record_failure(self, reason: str) -> None:
+        self._add("failed", reason)
+
+    def unannounced(self, result: Screening) -> Changes:
+        """What has changed since the last notification that arrived."""
+        sql = "SELECT members FROM announced WHERE series = ?"
+        [(members,)] = self._database.query(sql, self._series)
+        return _compare(json.loads(members), result, self._same_source)
+
+    def mark_announced(self, changes: Changes) -> None:
+        row = (self._series, json.dumps(changes.members))
+        self._database.query("REPLACE INTO announced VALUES (?, ?)", *row)
+
+    def runs(self) -> list[tuple[str, str, str]]:
+        """When each run was made, its status and its summary, the latest first."""
+        sql = "SELECT ran, status, summary FROM runs WHERE series = ? ORDER BY id DESC"
+        return self._database.query(sql, self._series)
+
+    def _add(
+        self, status: str, summary: str, basis: str | None = None, members: str | None = None
+    ) -> None:
+        ran = datetime.now().isoformat(" ", "minutes")
+        row = (self._series, ran, self._as_of, status, basis, members, summary)
+        self._database.query("INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", *row)
+
+
+def _compare(before: Members, result: Screening, same_source: bool) -> Changes:
+    matches = [verdict.company for verdict in result.matching]
+    members = {_key(company): company.id for company in matches}
+    # By ticker too: a company that FMP alone knew gets its CIK with the SEC's ticker list.
+    tickers_before, tickers = set(before.values()), set(members.values())
+    entered = [c for c in matches if _key(c) not in before and c.id not in tickers_before]
+    absent = {key: id for key, id in before.items() if key not in members and id not in tickers}
+    if result.status != "complete":
+        return Changes(entered=entered, members=absent | members)
+    unjudged = {_key(verdict.company) for verdict in result.verdicts if verdict.matches is None}
+    if not same_source:  # It may simply not have them.
+        unjudged |= absent.keys() - {_key(verdict.company) for verdict in result.verdicts}
+    kept = {key: id for key, id in absent.items() if key in unjudged}
+    left = [id for key, id in absent.items() if key not in kept]
+    return Changes(None, entered, left, list(kept.values()), members=kept | members)
+
+
+def _key(company: Company) -> str:
+    return str(company.cik or company.id)

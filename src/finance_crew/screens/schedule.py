@@ -1,11 +1,11 @@
-"""Crontab lines for scheduled screens, and this project's own block of the user's crontab."""
+"""Crontab lines for scheduled jobs, and this project's own block of the user's crontab."""
 
 import os
 import re
 import shlex
 import subprocess
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from pathlib import Path
 
@@ -13,7 +13,6 @@ from cronsim import CronSim, CronSimError
 from dotenv import dotenv_values
 
 from finance_crew.errors import FinanceCrewError, UsageError
-from finance_crew.screens.definition import Screen
 from finance_crew.settings import Settings
 
 SHORTHANDS = ("@hourly", "@daily", "@midnight", "@weekly", "@monthly", "@yearly", "@annually")
@@ -43,7 +42,7 @@ def read_schedule(text: str) -> str:
 
 
 class Crontab:
-    """Each project folder has a block of its own. Every other byte is left as it is."""
+    """This project's block of the user's crontab. Every other byte is left as it is."""
 
     def __init__(self, settings: Settings, project: Path) -> None:
         self._settings = settings
@@ -51,9 +50,9 @@ class Crontab:
         self._log = settings.home.absolute() / "cron.log"
         self._begin, self._end = (f"# {word} finance-crew {project}" for word in ("BEGIN", "END"))
 
-    def block(self, screens: Iterable[Screen]) -> list[str]:
-        """No lines at all if no screen has a schedule."""
-        lines = [f"{s.schedule} {self._command(s.name)}" for s in screens if s.schedule and s.name]
+    def block(self, jobs: Iterable[tuple[str, Sequence[str]]]) -> list[str]:
+        """The crontab lines for some schedules, each with its command's words. None for none."""
+        lines = [f"{schedule} {self._command(words)}" for schedule, words in jobs]
         if lines:
             self._log.parent.mkdir(parents=True, exist_ok=True)
         return [self._begin, *lines, self._end] if lines else []
@@ -87,21 +86,23 @@ class Crontab:
             or name.endswith("_API_KEY")
         )
 
-    def _command(self, name: str) -> str:
+    def _command(self, words: Sequence[str]) -> str:
         folders = (self._settings.home.absolute(), self._settings.config.absolute())
         carried = " ".join(f"{key}={_quoted(p)}" for key, p in zip(_CARRIED, folders, strict=True))
         # -P keeps a module in the project folder from standing in for one of Python's.
         command = (
             f"cd {_quoted(self._project)} && {carried} {_quoted(sys.executable)} -P -m "
-            f"finance_crew screen {_quoted(name)} --scheduled >> {_quoted(self._log)} 2>&1"
+            f"finance_crew {' '.join(map(_quoted, words))} --scheduled >> {_quoted(self._log)} 2>&1"
         )
         if len(os.fsencode(command)) > MAX_COMMAND:
-            raise UsageError(f"The command for {name} is too long for cron. Use shorter paths.")
+            raise UsageError(
+                f"The command for {words[-1]} is too long for cron. Use shorter paths."
+            )
         return command
 
 
 def _quoted(word: Path | str) -> str:
-    """For the shell, and for cron, which reads a bare % as the end of the command."""
+    """Quote a word for the shell, and for cron, which ends a command at a bare %."""
     if re.search(r"[\x00-\x1f\\]", text := str(word)):
         raise UsageError(f"Cron cannot take {text!r}: it has a backslash or a line break. Move it.")
     return shlex.quote(text).replace("%", r"\%")

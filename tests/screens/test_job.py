@@ -4,7 +4,7 @@ from datetime import date
 
 import pytest
 
-from finance_crew.screens.routine import Routine
+from finance_crew.screens.job import ScreenJob
 from finance_crew.settings import Settings
 from tests.screens.synthetic import Filer
 
@@ -76,7 +76,7 @@ def test_a_scheduled_run_whose_sync_fails_is_partial(sec_of, store, cli, webhook
 
 def test_a_scheduled_run_does_not_overlap_itself(store, cli):
     store(ONE)
-    with Routine(Settings.load(), "consumer-growth", scheduled=True, notify=False).guarded():
+    with ScreenJob(Settings.load(), "consumer-growth", scheduled=True, notify=False).guarded():
         second = cli(*RUN, "--scheduled")
     assert (second.code, "still running" in second.err) == (1, True)
     assert cli(*RUN, "--scheduled").code == 0
