@@ -4,17 +4,16 @@ from datetime import date
 from decimal import Decimal
 
 from finance_crew.errors import NoData
-from finance_crew.evidence.ledger import Ledger, Note, Passage
+from finance_crew.evidence import Excerpt, Ledger, Note, Passage, RecordTable
 from finance_crew.finance.evaluation import evaluate
 from finance_crew.finance.figures import Figure, Gap, Source
 from finance_crew.finance.formula import parse
 from finance_crew.finance.periods import Period
-from finance_crew.market.directory import Company
+from finance_crew.market.company_index import Company
 from finance_crew.reports.report import Heading, compose
 from finance_crew.screens.definition import Screen, read_field
-from finance_crew.screens.history import Changes
-from finance_crew.screens.results import Screening, Verdict
-from finance_crew.screens.routine import Outcome
+from finance_crew.screens.job import Outcome
+from finance_crew.screens.results import Changes, Screening, Verdict
 
 NOTICE = "Written on 2026-01-15 by some-model. This is not investment advice."
 
@@ -25,7 +24,7 @@ def figure(value, metric="revenue", company="ACME", year=2025, unit="USD", month
     return Figure(company, metric, value=Decimal(str(value)), unit=unit, **(defaults | fields))
 
 
-class Books:
+class Financials:
     """Each name's values, the latest year first."""
 
     def __init__(self, unit="USD", **series):
@@ -54,6 +53,7 @@ def report(*evidence, draft="", question="How is Acme doing?"):
     ledger = Ledger()
     add = {Figure: ledger.add_figure, Gap: ledger.add_gap, Passage: ledger.add_passage}
     add |= {Company: ledger.add_company, Note: ledger.add_note}
+    add |= {RecordTable: ledger.add_table, Excerpt: ledger.add_excerpt}
     for item in evidence:
         add[type(item)](item)
         if id := getattr(item, "company", None):

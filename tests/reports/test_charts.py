@@ -5,8 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from finance_crew.finance.figures import Gap
-from finance_crew.reports.charts.choice import choose_charts
-from finance_crew.reports.charts.shapes import Scale
+from finance_crew.reports.charts import Scale, choose_charts
 from tests.reports.samples import figure, report
 
 AMOUNTS = st.decimals(-(10**13), 10**13, places=4)
@@ -75,6 +74,15 @@ def test_histories_are_placed_by_date():
     points, gridlines = chart.placed()
     assert points[early[0]][0] < points[late[0]][0] < points[early[1]][0]
     assert gridlines[0] == ("$0", 0)
+
+
+def test_an_axis_names_only_dates_that_have_a_figure():
+    [even] = charts(*(figure(5, year=year) for year in range(2016, 2026)))
+    points, _ = even.placed()
+    assert len(even.dates()) == 3
+    assert set(even.dates()) <= {(f"{f.period_end:%b %Y}", x) for f, (x, _) in points.items()}
+    [gapped] = charts(*(figure(5, year=year) for year in (2016, 2017, 2018, 2024, 2025)))
+    assert [label for label, _ in gapped.dates()] == ["Dec 2016", "Dec 2025"]
 
 
 def test_prices_are_a_line_for_each_company_and_are_never_ranked():

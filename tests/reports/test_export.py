@@ -12,11 +12,11 @@ from openpyxl import load_workbook
 
 from finance_crew.errors import FinanceCrewError, UsageError
 from finance_crew.finance.figures import Gap
-from finance_crew.market.directory import Company
+from finance_crew.market.company_index import Company
 from finance_crew.market.lookup import Lookup
 from finance_crew.reports import export
 from finance_crew.reports.export import EXTENSIONS, check_destination, save_report, save_screen
-from finance_crew.reports.screen import as_text
+from finance_crew.reports.plain import screen_text
 from tests.reports.samples import NOTICE, figure, hostile, report, screen
 
 REPORT = report(figure("-1234.5"), Gap("ACME", "capex", "FY2025", "not reported"), draft="{E1}")
@@ -48,7 +48,7 @@ def test_every_format_has_the_date_the_model_and_the_disclaimer(extension, tmp_p
 
 
 def test_a_screen_as_text_ends_with_the_notice():
-    assert as_text(screen(figure(5))).endswith("was used. This is not investment advice.")
+    assert screen_text(screen(figure(5))).endswith("was used. This is not investment advice.")
 
 
 @pytest.mark.parametrize("extension", [".html", ".md", ".xlsx", ".json"])
@@ -135,4 +135,4 @@ def test_checking_a_destination_loads_no_heavy_library():
     script = "import sys, finance_crew.reports.export; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert "finance_crew.reports.export" in loaded.stdout
-    assert not {"openpyxl", "jinja2", "markdown_it", "rich", "lxml"} & set(loaded.stdout.split())
+    assert not {"xlsxwriter", "jinja2", "markdown_it", "rich", "lxml"} & set(loaded.stdout.split())

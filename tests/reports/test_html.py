@@ -1,29 +1,24 @@
 """The page in a real browser."""
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from finance_crew.finance.figures import Gap
 from finance_crew.reports.export import save_report, save_screen
-from tests.reports.samples import NOTICE, Books, figure, hostile, report, screen
+from tests.reports.samples import NOTICE, Financials, figure, hostile, report, screen
 
 MARKUP = (
     '<img src="http://127.0.0.1:9/i" onerror="window.attacked=1"></title></script>'
     "<script>window.attacked=1</script> ![i](http://127.0.0.1:9/i) [go](http://127.0.0.1:9/a) "
     '" onfocus="window.attacked=1'
 )
-CASH = Books(operating_cash_flow=[50e6], capex=[20e6]).compute("operating_cash_flow - capex", "fcf")
-MARGIN = Books(fcf=[CASH], revenue=[120e6]).compute("fcf / revenue * 100%", "fcf_margin")
+CASH = Financials(operating_cash_flow=[50e6], capex=[20e6]).compute(
+    "operating_cash_flow - capex", "fcf"
+)
+MARGIN = Financials(fcf=[CASH], revenue=[120e6]).compute("fcf / revenue * 100%", "fcf_margin")
 HISTORY = [figure(100e6 + 7e6 * n, year=2018 + n) for n in range(8)]
 PEERS = [figure(n * 1e9, "net_income", company) for n, company in enumerate(["ACME", "BOLT"], 1)]
 REPORT = report(MARGIN, *HISTORY, *PEERS, draft="Its margin was {E1}.")
-
-
-@pytest.fixture(scope="module")
-def browser(program):
-    path = program("chromium", "chromium-browser", "google-chrome")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
 
 
 @pytest.fixture
@@ -144,6 +139,13 @@ def test_a_phone_never_scrolls_sideways(visit):
         page = visit(result, viewport={"width": 320, "height": 640})
         page.locator("td a").first.press("Enter")
         assert page.evaluate("document.documentElement.scrollWidth") <= 320
+
+
+def test_a_source_mark_stays_on_the_line_of_its_number(visit):
+    page = visit(REPORT)
+    page.add_style_tag(content="#answer p { width: 0; overflow-wrap: normal; }")
+    number, mark = (page.locator(f"#answer {part}").bounding_box() for part in ("a.n", "sup"))
+    assert mark["x"] >= number["x"] + number["width"]
 
 
 def test_paper_gets_the_source_numbers_and_addresses(visit):

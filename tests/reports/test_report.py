@@ -4,7 +4,7 @@ from datetime import date
 import pytest
 from markdown_it import MarkdownIt
 
-from finance_crew.evidence.ledger import Ledger, Passage
+from finance_crew.evidence import Ledger, Passage
 from finance_crew.finance.figures import Gap
 from finance_crew.reports.footnotes import gap_lines
 from finance_crew.reports.report import Heading, compose

@@ -4,10 +4,9 @@ import sys
 import pytest
 from rich.console import Console
 
+from finance_crew.cli.console import command, print_report
 from finance_crew.finance.display import show
-from finance_crew.process import command
-from finance_crew.reports.console import draw, sparkline
-from finance_crew.reports.terminal import print_report
+from finance_crew.reports.terminal import draw, sparkline
 from tests.reports.samples import NOTICE, figure, hostile, report
 
 METRICS = ("revenue", "net_income", "capex", "total_assets", "operating_cash_flow")

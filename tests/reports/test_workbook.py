@@ -3,6 +3,7 @@
 import os
 import subprocess
 from contextlib import suppress
+from datetime import date
 from decimal import Decimal
 
 import pytest
@@ -11,15 +12,17 @@ from hypothesis import strategies as st
 from openpyxl import load_workbook
 
 from finance_crew.errors import FinanceCrewError
+from finance_crew.evidence import Entries, Ledger, Passage
 from finance_crew.finance.catalogue import METRICS
 from finance_crew.finance.figures import Figure
 from finance_crew.finance.periods import Period, Timeframe
-from finance_crew.market.fmp_statements import FmpStatements
+from finance_crew.market.fmp_provider import FmpProvider
 from finance_crew.market.market import Market
+from finance_crew.reports.calculation import Lineage
 from finance_crew.reports.export import save_report
-from finance_crew.reports.lineage import Lineage
+from finance_crew.reports.report import Heading, compose
 from finance_crew.settings import Settings
-from tests.reports.samples import Books, figure, hostile, report
+from tests.reports.samples import Financials, figure, hostile, report
 from tests.support.servers import Server
 
 TIMEFRAMES = [
@@ -93,11 +96,11 @@ def test_the_whole_catalogue_recalculates_to_the_same_values(market, live):
 
 def test_what_the_tools_compute_recalculates_to_the_same_values(fmp, sec_home, cli, tmp_path, live):
     from finance_crew.tools import TOOLS
-    from finance_crew.tools.workspace import Workspace
+    from finance_crew.tools.tool import ToolContext
 
     (tmp_path / "holdings.csv").write_text("Symbol,Quantity\nAAPL,12.5\n")
     assert cli("portfolio", "import", "holdings.csv").code == 0
-    workspace = Workspace(loaded := Settings.load(), Market(loaded))
+    tool_context = ToolContext(loaded := Settings.load(), Market(loaded))
     apple = {"companies": ["AAPL"]}
     for tool, arguments in [
         ("metrics", apple | {"metrics": ["revenue", "net_income"], "period": "FY2024"}),
@@ -107,8 +110,8 @@ def test_what_the_tools_compute_recalculates_to_the_same_values(fmp, sec_home, c
         ("price_history", apple | {"start": "2024-01-01", "end": "2024-03-01"}),
         ("portfolio", {}),
     ]:
-        TOOLS[tool](workspace=workspace).run(**arguments)
-    metrics = {f.metric for f in live(workspace.ledger.figures.values())}
+        TOOLS[tool](tool_context=tool_context).run(**arguments)
+    metrics = {f.metric for f in live(tool_context.ledger.figures.values())}
     assert metrics >= {"cagr(revenue, 2) - net_income / revenue", "price_to_earnings"}
     assert metrics >= {"revenue_growth", "price_change", "position_value"}
 
@@ -122,27 +125,29 @@ def test_four_quarters_from_fmp_recalculate_to_the_same_value(live):
     with Server(lambda request: quarters) as server:
         os.environ |= {"FMP_API_KEY": "fmp-key-not-to-be-seen", "FMP_BASE_URL": server.url}
         market = Market(Settings.load())
-        statements = FmpStatements("ACME", market.fmp)
+        statements = FmpProvider(Settings.load(), market.cache).statements("ACME")
         [total] = live([statements.item(METRICS["revenue"], Period(2025, 4, "ttm"))])
     assert total.value == 2800
 
 
 def test_any_formula_recalculates_to_the_same_value(live):
-    books = Books("ratio", a=[7, 3, 2, 5, 4], b=[-1.5, 4, 0.25, -8, 2], c=[0, 9, 9, 1, 6])
-    computed = [Books(a=[8], b=[figure(4, "b", unit="EUR")]).compute("a / b")]
+    financials = Financials("ratio", a=[7, 3, 2, 5, 4], b=[-1.5, 4, 0.25, -8, 2], c=[0, 9, 9, 1, 6])
+    computed = [Financials(a=[8], b=[figure(4, "b", unit="EUR")]).compute("a / b")]
 
     @settings(max_examples=500)
     @given(FORMULAS)
     def collect(formula):
         with suppress(FinanceCrewError):
-            computed.append(books.compute(formula))
+            computed.append(financials.compute(formula))
 
     collect()
     assert len(live(computed)) > 150
 
 
 def test_changing_an_input_changes_the_report(recalculated, tmp_path):
-    margin = Books(net_income=[20], revenue=[100]).compute("net_income / revenue", "net_margin")
+    margin = Financials(net_income=[20], revenue=[100]).compute(
+        "net_income / revenue", "net_margin"
+    )
     save_report(path := tmp_path / "report.xlsx", report(margin, draft="{E1}"), {})
     workbook = load_workbook(path)
     [revenue] = (row["Value"] for row in rows(path) if row["Metric"].value == "Revenue")
@@ -154,7 +159,7 @@ def test_changing_an_input_changes_the_report(recalculated, tmp_path):
 
 
 def test_a_viewer_that_does_not_calculate_still_sees_numbers_and_sources(tmp_path):
-    growth = Books(revenue=[125, 100]).compute("growth(revenue)", "revenue_growth")
+    growth = Financials(revenue=[125, 100]).compute("growth(revenue)", "revenue_growth")
     save_report(path := tmp_path / "report.xlsx", report(growth), {})
     assert [
         (row["Value"].value, row["Value"].number_format[:4], row["Source"].hyperlink.target)
@@ -170,7 +175,7 @@ def test_a_viewer_that_does_not_calculate_still_sees_numbers_and_sources(tmp_pat
 
 
 def test_a_formula_too_long_for_a_spreadsheet_is_a_value_and_says_so(tmp_path):
-    huge = Books(a=[1] * 70).compute("sum(sum(sum(a, 15), 15), 15)")
+    huge = Financials(a=[1] * 70).compute("sum(sum(sum(a, 15), 15), 15)")
     save_report(path := tmp_path / "report.xlsx", report(huge), {})
     first = rows(path)[0]
     assert first["Value"].value == Decimal(15**3)
@@ -178,7 +183,7 @@ def test_a_formula_too_long_for_a_spreadsheet_is_a_value_and_says_so(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "text", ['=HYPERLINK("https://evil.example")', "#N/A", "a\x00\ud800\uffff"]
+    "text", ['=HYPERLINK("https://evil.example")', "#N/A", "<r><t>&</r>", "a\x00\ud800\uffff"]
 )
 def test_text_never_becomes_a_formula_or_a_link(text, tmp_path):
     save_report(path := tmp_path / "report.xlsx", hostile(text), {})
@@ -187,3 +192,19 @@ def test_text_never_becomes_a_formula_or_a_link(text, tmp_path):
     assert all(cell.value.startswith("=Figures!") for cell in cells if cell.data_type in "fe")
     links = [cell.hyperlink.target for cell in cells if cell.hyperlink]
     assert links and all(link.startswith(("https://sec.", "https://news.")) for link in links)
+
+
+@pytest.mark.parametrize(
+    ("value", "shown"), [("1.234", "#,##0.00"), ("0.0456", "#,##0.000"), ("-0.0042", "#,##0.0000")]
+)
+def test_a_small_ratio_has_as_many_decimals_as_in_other_formats(value, shown, tmp_path):
+    save_report(path := tmp_path / "report.xlsx", report(figure(value, unit="ratio")), {})
+    assert rows(path)[0]["Value"].number_format == shown
+
+
+def test_a_link_to_a_local_document_keeps_its_file_and_page(tmp_path):
+    note = Passage.of("Margins fell.", "my notes.pdf", "file:///notes/my%20notes.pdf#page=2", "me")
+    made = compose(Heading("Why?", date(2026, 1, 1)), "", Ledger(Entries(passages=(note,))), 0, [])
+    save_report(path := tmp_path / "report.xlsx", made, {})
+    [link] = (c.hyperlink for row in load_workbook(path)["Report"] for c in row if c.hyperlink)
+    assert (link.target, link.location) == ("FILE:///notes/my%20notes.pdf", "page=2")

@@ -1,1 +1,1 @@
-"""Figures and findings as text: Markdown for reports, tables for the terminal."""
+"""Reports: what they say, and their forms as text, HTML, a workbook and CSV."""

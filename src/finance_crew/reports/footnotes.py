@@ -1,13 +1,26 @@
 """What stands under the tables: sources, formulas, caveats and gaps."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import groupby
+from typing import TYPE_CHECKING
 
 from finance_crew.finance.catalogue import METRICS, label
-from finance_crew.finance.display import show, title
+from finance_crew.finance.display import show, standing, title
 from finance_crew.finance.figures import Figure, Gap, Source
 from finance_crew.finance.formula import parse
+from finance_crew.finance.statistics import is_statistic
 from finance_crew.reports.tables import Table, grouped, heading
+
+if TYPE_CHECKING:  # `metrics` has no need of it, and it is slow to import.
+    from finance_crew.evidence import Passage
+
+_SERIES = {"Tiingo": "daily prices", "US Treasury": "yield curve"}
+LEGEND = "[A] marks an assumption, and [P] a projection that rests on one. Neither is a fact."
+
+#: More sources in a row than this are written as a range.
+MAX_RUN = 4
 
 
 class Sources:
@@ -22,19 +35,35 @@ class Sources:
     def number(self, url: str, description: str) -> int:
         return self._entries.setdefault(url, (len(self._entries) + 1, description))[0]
 
-    def marks(self, figure: Figure) -> str:
-        """`[1]`, or `[1,2]` for a figure computed from two documents."""
-        reported = (f for f in figure.lineage() if not f.inputs)
-        numbers = {self.number(f.source.url, describe(f.company, f.source)) for f in reported}
-        return f"[{','.join(map(str, sorted(numbers)))}]"
+    def number_passage(self, passage: "Passage") -> int:
+        dated = f", {passage.published}" if passage.published else ""
+        return self.number(passage.url, f"{passage.publisher}: {passage.title}{dated}")
 
-    def meet(self, tables: Iterable[Table]) -> None:
+    def marks(self, figure: Figure, short: bool = False) -> str:
+        """What follows a figure: its documents or, if it is no fact, what it is."""
+        if is_statistic(figure):
+            return ""  # The figures that it sums up stand above it, with theirs.
+        documents = self.documents(figure)
+        if figure.kind:
+            return f"[{figure.kind[0].upper() if short else standing(figure)}]"
+        return documents
+
+    def documents(self, figure: Figure) -> str:
+        """`[1]`, or `[1,2]` for a figure computed from two documents, or `[3-40]` from many."""
+        reported = (f for f in figure.lineage() if not f.inputs and f.source.url)
+        numbers = {self.number(f.source.url, describe(f.company, f.source)) for f in reported}
+        runs = groupby(enumerate(sorted(numbers)), lambda pair: pair[1] - pair[0])
+        named = ([str(number) for _, number in run] for _, run in runs)
+        parts = (f"{run[0]}-{run[-1]}" if len(run) > MAX_RUN else ",".join(run) for run in named)
+        return f"[{','.join(parts)}]"
+
+    def number_tables(self, tables: Iterable[Table]) -> None:
         """Number the sources of these tables, before those of the notes under them."""
         for table in tables:
-            table.worded(self.marks)
+            table.as_strings(self.marks)
 
     def cell(self, figure: Figure) -> str:
-        return f"{show(figure, short=True)} {self.marks(figure)}"
+        return f"{show(figure, short=True)} {self.marks(figure, short=True)}".rstrip()
 
     def listed(self) -> list[tuple[int, str, str]]:
         """Each one's number, description and link."""
@@ -45,12 +74,19 @@ class Sources:
 
 
 def formulas(figures: Sequence[Figure]) -> dict[str, str]:
-    """The formula of each computed catalogue metric, by its label, less its guards."""
-    return {
-        heading(figure.metric): unguarded(figure.formula)
+    """The formula of each computed catalogue metric or labelled figure, less its guards.
+
+    Labels that differ only in whose they are, as `Ann Lee: shares sold` does, share a line.
+    """
+    named = {
+        figure.label or heading(figure.metric): unguarded(figure.formula)
         for figure in figures
-        if figure.formula and not figure.segment and _is_definition(figure)
+        if figure.formula and not figure.segment and (figure.label or _is_definition(figure))
+        if not (figure.kind and (figure.formula.isidentifier() or not figure.steps))
     }
+    short = {name: name.rpartition(": ")[2] for name in named}
+    uses = Counter((short[name], formula) for name, formula in named.items())
+    return {short[name] if uses[short[name], f] > 1 else name: f for name, f in named.items()}
 
 
 def unguarded(formula: str) -> str:
@@ -61,17 +97,18 @@ def unguarded(formula: str) -> str:
 def caveats(figures: Sequence[Figure], sources: Sources) -> list[str]:
     """Notes on the figures or their inputs, each said once for each company."""
     lines: list[str] = []
-    for company, own in grouped(figures, lambda figure: figure.company).items():
+    of_companies = (figure for figure in figures if not is_statistic(figure))
+    for company, own in grouped(of_companies, lambda figure: figure.company).items():
         periods: dict[str, dict[str, None]] = {}
         for figure in own:
             for note in _notes(figure, sources):
-                periods.setdefault(note, {})[figure.period] = None
-        parts = (f for f in own if f.segment and f.notes and "(" not in f.segment)
-        for notes, same in grouped(parts, lambda figure: figure.notes).items():
+                periods.setdefault(note, {})["" if figure.assumed_by else figure.period] = None
+        for note, same in _segment_notes(own).items():
             names = "; ".join(dict.fromkeys(figure.segment or "" for figure in same))
-            periods[f"{', '.join(notes)}: {names}"] = dict.fromkeys(f.period for f in same)
-        lines += [f"{company} {_joined(when)}: {note}." for note, when in periods.items()]
-    return lines
+            periods[f"{note}: {names}"] = dict.fromkeys(f.period for f in same)
+        for note, when in periods.items():
+            lines.append(f"{company} {_joined(filter(None, when))}".rstrip() + f": {note}.")
+    return [LEGEND] * any(figure.kind for figure in figures) + lines
 
 
 def gap_lines(gaps: Iterable[Gap]) -> list[str]:
@@ -82,15 +119,15 @@ def gap_lines(gaps: Iterable[Gap]) -> list[str]:
     companies: dict[tuple[str, str], list[str]] = {}
     for (company, reason), same in groups.items():
         ids = [f"CIK {company}" if company.isdigit() else company] if company else []
-        companies.setdefault((_lacking(same), reason.rstrip(".")), []).extend(ids)
+        companies.setdefault((_missing_metrics(same), reason.rstrip(".")), []).extend(ids)
     subjects = {key: f"{_joined(ids)} {key[0].strip()}".strip() for key, ids in companies.items()}
     return [
         f"{subject}: {why}." if subject else f"{why}." for (_, why), subject in subjects.items()
     ]
 
 
-def _lacking(gaps: Sequence[Gap]) -> str:
-    """Metrics share their periods only if they lack the same ones."""
+def _missing_metrics(gaps: Sequence[Gap]) -> str:
+    """Name the missing metrics, grouping those that lack the same periods."""
     metrics: dict[str, list[str]] = {}
     for metric in dict.fromkeys(gap.metric for gap in gaps):
         periods = _joined(gap.period for gap in gaps if gap.metric == metric and gap.period)
@@ -99,8 +136,19 @@ def _lacking(gaps: Sequence[Gap]) -> str:
     return "; ".join(filter(None, parts))
 
 
+def _segment_notes(figures: Sequence[Figure]) -> dict[str, list[Figure]]:
+    """The segments that each note is about. A table's tree already shows what is part of what."""
+    shown = {f"part of {figure.segment}" for figure in figures}
+    noted: dict[str, list[Figure]] = {}
+    for figure in figures:
+        for note in (note for part in figure.lineage() if part.segment for note in part.notes):
+            if figure.segment and note not in shown:
+                noted.setdefault(note, []).append(figure)
+    return noted
+
+
 def _notes(figure: Figure, sources: Sources) -> Iterable[str]:
-    for part in figure.lineage():
+    for part in [figure] if figure.is_projected else figure.lineage():
         if not part.segment:
             yield from part.notes
         if other := part.disputed_by:
@@ -108,6 +156,10 @@ def _notes(figure: Figure, sources: Sources) -> Iterable[str]:
                 f"{part.source.name} gives {title(part)} for {part.period} as {show(part)}, "
                 f"but the SEC filing has {show(other)} {sources.marks(other)}"
             )
+    if figure.kind:
+        return
+    if figure.label and figure.metric in METRICS and not (figure.formula or figure.source.place):
+        yield f"{figure.label} is {label(figure.metric)}"
     is_said = figure.segment or figure.notes or _is_definition(figure)
     if figure.formula and figure.metric in METRICS and not is_said:
         yield f"{title(figure)} is {figure.formula}"
@@ -122,10 +174,17 @@ def _is_definition(figure: Figure) -> bool:
 
 
 def describe(company: str, source: Source) -> str:
-    """`SEC: AAPL 10-K, filed 2024-11-01`."""
+    """Describe a source: `SEC: AAPL 10-K, filed 2024-11-01`."""
     filed = f", filed {source.filed}" if source.filed else ""
+    if source.page and not source.form:
+        return f"{source.name}, table on page {source.page}"
     if source.form:
+        filed += f", table on page {source.page}" * bool(source.page)
         return f"{source.name}: {company} {source.form}{filed}"
+    if source.url.startswith("file:") or not source.url:
+        return source.name
+    if source.name in _SERIES:
+        return f"{source.name}: {company} {_SERIES[source.name]}"
     endpoint = source.url.partition("?")[0].rpartition("/stable/")[2]
     return f"{source.name}: {company} {endpoint}"
 

@@ -5,11 +5,23 @@
 const panel = document.querySelector("dialog");
 let selected = null;
 
-/** A copy of a figure's trace, with the traces of its inputs inside it. */
-function traceOf(link) {
+/** A valuation rests on thousands of traces. Beyond this many, an input stays a link to its own. */
+const MOST_AT_ONCE = 40;
+
+function copyOf(link) {
   const trace = document.getElementById(link.hash.slice(1)).cloneNode(true);
   trace.removeAttribute("id");
-  for (const input of trace.querySelectorAll(".inputs a")) input.replaceWith(traceOf(input));
+  return trace;
+}
+
+/** A copy of a figure's trace, with the traces of its inputs inside it, a level at a time. */
+function traceOf(link) {
+  const trace = copyOf(link);
+  let inputs = trace.querySelectorAll(".inputs a[href^='#']");
+  for (let count = inputs.length; inputs.length && count <= MOST_AT_ONCE; count += inputs.length) {
+    for (const input of inputs) input.replaceWith(copyOf(input));
+    inputs = trace.querySelectorAll(".inputs a[href^='#']");
+  }
   return trace;
 }
 
@@ -40,6 +52,15 @@ document.addEventListener("keydown", (event) => {
   if (event.key === "Escape" && panel.open) dismiss();
 });
 panel.querySelector("button").addEventListener("click", dismiss);
+panel.addEventListener("click", (event) => {
+  const input = event.target.closest(".inputs a[href^='#']");
+  if (!input) return;
+  event.preventDefault();
+  const trace = traceOf(input);
+  input.replaceWith(trace);
+  trace.tabIndex = -1;
+  trace.focus();
+});
 
 /** Dollars first and then each other unit on its own, as amounts in two cannot be ranked. */
 function compare(a, b, direction) {
@@ -57,12 +78,17 @@ function sortBy(heading) {
   for (const other of heading.parentElement.cells) other.removeAttribute("aria-sort");
   heading.setAttribute("aria-sort", descending ? "descending" : "ascending");
   const cell = (row) => row.cells[heading.cellIndex];
-  body.append(...[...body.rows].sort((a, b) => compare(cell(a), cell(b), descending ? -1 : 1)));
+  const rows = [...body.querySelectorAll("tr:not(.total)")];
+  body.prepend(...rows.sort((a, b) => compare(cell(a), cell(b), descending ? -1 : 1)));
 }
 
-for (const heading of document.querySelectorAll(".sortable thead th")) {
-  const button = document.createElement("button");
-  button.append(...heading.childNodes);
-  button.addEventListener("click", () => sortBy(heading));
-  heading.append(button);
+function makeSortable(root) {
+  for (const heading of root.querySelectorAll(".sortable thead th")) {
+    const button = document.createElement("button");
+    button.append(...heading.childNodes);
+    button.addEventListener("click", () => sortBy(heading));
+    heading.append(button);
+  }
 }
+
+makeSortable(document);

@@ -2,14 +2,14 @@ from dataclasses import replace
 
 import pytest
 
-from finance_crew.reports.working import READABLE, SPREADSHEET, Working
-from tests.reports.samples import Books, figure
+from finance_crew.reports.calculation import READABLE, SPREADSHEET, Calculation
+from tests.reports.samples import Financials, figure
 
-BOOKS = Books(a=[8, 4, 2, 1], b=[3, 5], euros=[figure(4, "euros", unit="EUR")])
+BOOKS = Financials(a=[8, 4, 2, 1], b=[3, 5], euros=[figure(4, "euros", unit="EUR")])
 
 
 def written(computed, notation=SPREADSHEET):
-    return Working.of(computed).written("ABCD", notation)
+    return Calculation.of(computed).format("ABCD", notation)
 
 
 @pytest.mark.parametrize(
@@ -48,13 +48,13 @@ def test_a_formula_that_names_its_inputs_in_order_needs_no_steps(formula, value,
 
 @pytest.mark.parametrize("formula", ["a + b", "a + b + c", "a / 0", "sum(a, 4)", "a ? b", None])
 def test_arithmetic_that_does_not_give_the_value_is_not_shown(formula):
-    assert Working.of(figure(5, formula=formula, inputs=(figure(6), figure(2)))) is None
+    assert Calculation.of(figure(5, formula=formula, inputs=(figure(6), figure(2)))) is None
 
 
 def test_steps_left_over_from_another_figure_are_not_shown():
-    assert Working.of(replace(BOOKS.compute("a + b"), inputs=(figure(1), figure(2)))) is None
+    assert Calculation.of(replace(BOOKS.compute("a + b"), inputs=(figure(1), figure(2)))) is None
 
 
 def test_a_negative_input_is_bracketed_for_a_reader():
-    working = Working.of(BOOKS.compute("a - b"))
-    assert working.written(["$8", "-$3"], READABLE) == "$8 \N{MINUS SIGN} (-$3)"
+    working = Calculation.of(BOOKS.compute("a - b"))
+    assert working.format(["$8", "-$3"], READABLE) == "$8 \N{MINUS SIGN} (-$3)"
