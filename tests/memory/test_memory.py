@@ -59,7 +59,7 @@ def test_a_preference_can_be_stated_in_a_question(shown, cli, model):
     assert cli("ask", "Remember that I always want three years of history.").code == 0
     assert model.requests == []
     assert len(shown(QUESTION, "--model", "builtin")) == 3
-    model.script(manager=[plan()], writer=["Nothing."])
+    model.script(manager=[plan()], analyst=["Done."], writer=["Nothing."])
     cli("ask", QUESTION)
     assert "preference: I always want three years of history" in model.prompts("writer")[0]
 
@@ -114,13 +114,13 @@ def test_two_processes_share_memory(embedding_model, cli, home):
 import sys
 from pathlib import Path
 from finance_crew.documents.embedding import load_embedder
-from finance_crew.memory.recall import recall
+from finance_crew.memory.recall import relevant_memories
 from finance_crew.memory.store import MemoryStore
 home = Path({os.fspath(home)!r})
 for n in range(6):
     store = MemoryStore(home)
     store.add("feedback", f"{{sys.argv[1]}} {{n}}", "How is revenue?")
-    assert recall(store.all(), "How is revenue?", [], home, load_embedder(False))
+    assert relevant_memories(store.all(), "How is revenue?", [], home, load_embedder(False))
 """
     processes = [subprocess.Popen([sys.executable, "-c", script, name]) for name in "ab"]
     assert [process.wait() for process in processes] == [0, 0]

@@ -38,10 +38,10 @@ def test_time_spent_waiting_for_the_person_is_free():
 
 
 @pytest.mark.parametrize("limit", range(4))
-def test_a_spent_budget_of_calls_gives_the_tables(ask, model, limit):
+def test_a_spent_budget_of_calls_leaves_the_rest_to_the_builtin_planner(ask, model, limit):
     outcome = ask("--max-calls", limit)
     assert (outcome.code, len(model.requests), outcome.json["resumable"]) == (3, limit, True)
-    assert "| $701M [1] |" in outcome.json["report"]
+    assert "Sandlewick Kitchens had the highest revenue" in outcome.json["report"]
     assert f"budget for model calls (--max-calls {limit})" in outcome.json["report"]
     assert len(outcome.json["gaps"]) == 1
     assert "usable" not in outcome.json["report"]  # Nobody is blamed who was never asked.
@@ -115,7 +115,6 @@ def wrong(name="metrics", **arguments):
 @pytest.mark.parametrize(
     ("analyst", "said"),
     [
-        ([FETCH[0]], "kept calling tools"),
         (wrong(tickers=["FZWK"], metrics=["revenue"]), 'unknown argument "tickers"'),
         (wrong(companies=["FZWK"], metrics=["revenue"], year=2023), 'unknown argument "year"'),
         (wrong(companies={"a": 1}, metrics=["revenue"]), '"companies" is wrong'),

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from finance_crew.runs.recording import Recordings
+from finance_crew.runs.store import RunStore
 from tests.support.crew import BOTH, COMMAND, FETCH, QUESTION, TRUE, give_the_researcher_figures
 from tests.support.model import call
 
@@ -17,7 +17,7 @@ TASKS = {
 
 
 def stored(home, earlier):
-    latest = Recordings(home).latest(1)[0]
+    latest = RunStore(home).latest(1)[0]
     return set() if latest.id == earlier else {step.task for step in latest.steps()}
 
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from finance_crew.language.measures import read_measures
-from finance_crew.language.timeframes import read_count
-from finance_crew.language.words import SENTENCE
+from finance_crew.text.metrics import read_measures
+from finance_crew.text.sentences import find_sentences
+from finance_crew.text.timeframes import count_periods
 
 _STATED = re.compile(
     r"(?i)(?:please )?remember(?: that|:|,)? (?!what|how|which|when)"
@@ -33,7 +33,7 @@ class Tastes:
 def split_preferences(text: str) -> tuple[list[str], str]:
     """The preferences that a message states, and the question that is left."""
     stated, rest = [], []
-    for sentence in SENTENCE.findall(text):
+    for sentence in (found.value for found in find_sentences(text, typed=True)):
         opening = _STATED.match(sentence)
         preference, *request = _THEN.split(sentence[opening.end() if opening else 0 :], maxsplit=1)
         if opening and not preference.endswith("?"):
@@ -50,7 +50,10 @@ def read_tastes(preferences: Iterable[str]) -> Tastes:
     years, sources = 0, []
     for text in preferences:
         liked = _NEGATED.sub("", text)
-        measures, count = read_measures(liked), read_count(liked) if _HISTORY.search(liked) else 0
+        measures, count = (
+            read_measures(liked),
+            count_periods(liked) if _HISTORY.search(liked) else 0,
+        )
         named = [*measures.named, *measures.themed, *(metric for metric, _ in measures.narrowed)]
         if named or count:
             metrics += named

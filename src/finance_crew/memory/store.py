@@ -12,8 +12,8 @@ from filelock import FileLock
 
 from finance_crew.database import Database
 from finance_crew.errors import UsageError
-from finance_crew.language.request import Context
 from finance_crew.redaction import one_line
+from finance_crew.text.question import Context
 
 Kind = Literal["preference", "feedback", "finding"]
 MAX_TEXT = 500

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, astuple, dataclass
 from typing import TypeVar
 
 from finance_crew.errors import FinanceCrewError, UsageError
@@ -44,6 +44,13 @@ _SPENT_ON = {
 }
 
 
+def report_budget(parts: int) -> Budget:
+    """The defaults for a report with so many parts to write: a quarter of a question's for each."""
+    share = max(1, parts / 4)
+    calls, tokens, cost, seconds = (limit * share for limit in astuple(DEFAULT_BUDGET))
+    return Budget(round(calls), round(tokens), cost, seconds)
+
+
 class Halted(FinanceCrewError):
     """The run may go no further, for now."""
 
@@ -59,7 +66,7 @@ class Charge:
 
 class Meter:
     def __init__(self, budget: Budget) -> None:
-        self._limits = asdict(budget.over(DEFAULT_BUDGET))
+        self.set_limits(budget)
         self._charges: list[Charge] = []
         self._changed = threading.Condition()
         self._started = time.monotonic()
@@ -68,6 +75,9 @@ class Meter:
         self.spent: str | None = None
         #: Why all work is given up at once.
         self.stopped: str | None = None
+
+    def set_limits(self, budget: Budget) -> None:
+        self._limits = asdict(budget.over(DEFAULT_BUDGET))
 
     @property
     def seconds(self) -> float:
@@ -114,10 +124,21 @@ class Meter:
                 charge.settled = True
                 self._changed.notify_all()
 
+    def left(self) -> tuple[float, float]:
+        """The tokens and the dollars that are neither spent nor held for a call under way."""
+        with self._changed:
+            return (
+                self._limits["max_tokens"] - sum(c.tokens for c in self._charges),
+                self._limits["max_cost"] - sum(c.cost for c in self._charges),
+            )
+
     def in_time(self, work: Callable[[], T]) -> T:
         """The work's result, unless the run is stopped first. The work is then left behind."""
         self.check()
-        future = in_background(work)
+        return self.wait_for(in_background(work))
+
+    def wait_for(self, future: Future[T]) -> T:
+        """The future's result, or `Halted` if the run is stopped first."""
         future.add_done_callback(lambda _: self._wake())
         with self._changed:
             self._wait(future.done)

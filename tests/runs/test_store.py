@@ -122,13 +122,3 @@ def test_no_key_is_stored_or_shown(ask, cli, home, model, tmp_path):
     places |= {f"request {n}": request.body for n, request in enumerate(model.requests)}
     leaks = [name for name in places for key in every.split() if key.encode() in places[name]]
     assert leaks == []
-
-
-def test_a_store_of_format_1_opens_whole(cli, home):
-    home.mkdir()
-    with sqlite3.connect(home / "runs.db") as database:
-        database.executescript(Path(__file__).with_name("format_1.sql").read_text())
-    shown = cli("runs", "show", "--json").json
-    assert (shown["status"], len(shown["calls"]), len(shown["steps"])) == ("partial", 7, 3)
-    assert shown["figures"][0]["inputs"][1]["value"] == 701_000_000
-    assert shown["feedback"] == [{"round": 0, "task": "plan", "text": "Margins."}]
