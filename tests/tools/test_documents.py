@@ -8,7 +8,7 @@ import pytest
 from finance_crew.market.market import Market
 from finance_crew.settings import Settings
 from finance_crew.tools import TOOLS
-from finance_crew.tools.workspace import Workspace
+from finance_crew.tools.tool import ToolContext
 from tests.documents.pdfs import pdf
 
 pytestmark = pytest.mark.usefixtures("embedding_model")
@@ -24,8 +24,8 @@ INDEX = """<table class="tableFile"><tr><th>Seq</th><th>Description</th><th>Docu
 
 def use(tool, as_of=None, **arguments):
     settings = Settings.load()
-    workspace = Workspace(settings, Market(settings, as_of))
-    return TOOLS[tool](workspace=workspace).run(**arguments), workspace.ledger
+    tool_context = ToolContext(settings, Market(settings, as_of))
+    return TOOLS[tool](tool_context=tool_context).run(**arguments), tool_context.ledger
 
 
 def test_filings_are_listed_newest_first_as_of_a_day(sec_home):
@@ -121,3 +121,14 @@ def test_the_users_documents_are_cited_by_file_and_page():
     answer, ledger = use("search_documents", query="Is copper getting scarce?")
     assert "say nothing" in answer
     assert not ledger.passages and not ledger.gaps
+
+
+def test_an_error_page_that_was_indexed_as_a_filing_is_replaced(sec, monkeypatch):
+    question = {"company": "AAPL", "query": "iPhone sales", "period": "2025Q3"}
+    with monkeypatch.context() as unchecked:
+        unchecked.setattr("finance_crew.documents.filings.CHECKED", "")
+        unchecked.setattr(
+            "finance_crew.sources.sec.Sec.report", lambda *_: b"<p>Please sign in.</p>"
+        )
+        assert not use("search_filings", **question)[1].passages
+    assert "iPhone" in use("search_filings", **question)[1].passages["P1"].text

@@ -4,10 +4,11 @@ from datetime import date, timedelta
 
 import pytest
 
+from finance_crew.checker.drafts import check_draft
 from finance_crew.market.market import Market
 from finance_crew.settings import Settings
 from finance_crew.tools import TOOLS
-from finance_crew.tools.workspace import MAX_ANSWER, Workspace
+from finance_crew.tools.tool import MAX_ANSWER, ToolContext
 from tests.support.model import call, plan
 
 APPLE = {"companies": ["AAPL"]}
@@ -61,12 +62,12 @@ def test_a_tool_reaches_fmp_and_tells_the_model(fmp, model, cli, tool_call, endp
 @pytest.fixture
 def use(imported):
     settings = Settings(imported, imported, offline=True)
-    workspace = Workspace(settings, Market(settings))
+    tool_context = ToolContext(settings, Market(settings))
 
     def run(name, **arguments):
-        return TOOLS[name](workspace=workspace).run(**arguments)
+        return TOOLS[name](tool_context=tool_context).run(**arguments)
 
-    run.ledger = workspace.ledger
+    run.ledger = tool_context.ledger
     return run
 
 
@@ -126,3 +127,81 @@ def test_a_price_history_has_its_whole_period_and_its_worst_day(fmp, cli):
 def test_a_comparison_with_no_peers_is_partial(cli, demo_home):
     outcome = cli("ask", "How is Marrowfield Devices doing against its competitors?", "--json")
     assert (outcome.code, outcome.json["gaps"][-1]["metric"]) == (3, "peers")
+
+
+def test_the_metrics_tool_takes_a_segment(use):
+    told = use("metrics", **APPLE, metrics=["gross_margin"], segment="services")
+    assert "Services gross margin: FY2025 75.4%" in told
+
+
+def test_the_segments_tool_marks_subtotals_for_the_model(use):
+    assert "Data Center revenue (subtotal)" in use("segments", companies=["NVDA"])
+
+
+@pytest.mark.parametrize(
+    ("company", "own", "replaced"),
+    [
+        ("FHB", "efficiency_ratio", "operating_margin"),
+        ("MCY", "combined_ratio", "operating_margin"),
+        ("DLR", "funds_from_operations", "free_cash_flow"),
+    ],
+)
+def test_a_peer_table_has_the_industrys_own_metrics(use, company, own, replaced):
+    use("peers", companies=[company])
+    figures = use.ledger.figures.values()
+    assert len({figure.company for figure in figures if figure.metric == own}) > 1
+    assert replaced not in {figure.metric for figure in figures}
+
+
+def test_a_bundle_suits_each_company(use):
+    use("ratios", companies=["JPM", "AAPL"], period="FY2024")
+    figures = use.ledger.figures.values()
+    assert [f.company for f in figures if f.metric == "efficiency_ratio"] == ["JPM"]
+    assert [f.company for f in figures if f.metric == "current_ratio"] == ["AAPL"]
+
+
+def test_a_metric_that_was_named_is_never_replaced(use):
+    use("peers", companies=["DLR"], metrics=["free_cash_flow"])
+    assert {figure.metric for figure in use.ledger.figures.values()} == {"free_cash_flow"}
+
+
+def test_an_unknown_metric_leaves_the_others_answered(use):
+    answer = use("metrics", companies="AAPL", metrics=["revenu", "net_income"], period="FY2025")
+    assert "$112,010M" in answer
+    assert 'Did you mean "revenue"' in answer
+
+
+def test_a_line_found_by_words_goes_into_the_calculator(use):
+    found = use("find_metric", companies="NKE", words="demand creation", period="FY2025")
+    assert "FY2025 $4,689M {E1}" in found
+    assert "marketing_and_advertising_expense" in found
+    assert "Brand spending growth: FY2025 9.4%" in use(
+        "calculator", formula="Brand spending growth: growth(E1) as percent"
+    )
+
+
+def test_a_statement_is_given_as_filed_with_labels_that_stand_alone(use):
+    answer = use("statements", companies="AAPL", statement="income", period="FY2025")
+    assert "Cost of sales: Services: FY2025 $26,844M" in answer
+
+
+def test_a_payment_printed_in_brackets_has_no_growth_against_its_tagged_past(use):
+    use("statements", companies="AAPL", statement="cash_flow", period="FY2025")
+    [id] = [id for id, f in use.ledger.figures.items() if f.label == "Repayments of term debt"]
+    assert "no earlier years" in use("calculator", formula=f"growth({id})")
+
+
+@pytest.mark.parametrize(
+    ("statement", "label", "called", "is_true"),
+    [
+        ("income", "Total net sales", "revenue", True),
+        ("income", "Net income", "revenue", False),
+        ("balance", "Vendor non-trade receivables", "vendor non-trade receivables", True),
+        ("balance", "Commercial paper", "vendor non-trade receivables", False),
+    ],
+)
+def test_the_checker_knows_what_a_filed_line_is(use, statement, label, called, is_true):
+    use("statements", companies="AAPL", statement=statement, period="FY2025")
+    [id] = [id for id, figure in use.ledger.figures.items() if figure.label == label]
+    faults = check_draft(f"Apple's {called} came to {{{id}}} in FY2025.", use.ledger, "")
+    assert (not faults) == is_true

@@ -5,13 +5,13 @@ from datetime import date
 
 import pytest
 
-from finance_crew.documents.websites import likely_sites
-from finance_crew.market.directory import Company
+from finance_crew.documents.web import likely_sites
+from finance_crew.market.company_index import Company
 from finance_crew.market.market import Market
 from finance_crew.settings import Settings
-from finance_crew.sources.search import Hit
+from finance_crew.sources.web_search import Hit
 from finance_crew.tools import TOOLS
-from finance_crew.tools.workspace import Workspace
+from finance_crew.tools.tool import ToolContext
 from tests.documents.pdfs import pdf
 from tests.support.servers import Server
 
@@ -20,8 +20,8 @@ KEY = "serper-key-not-to-be-seen"
 
 def use(tool, as_of=None, **arguments):
     settings = Settings.load()
-    workspace = Workspace(settings, Market(settings, as_of))
-    return TOOLS[tool](workspace=workspace).run(**arguments), workspace.ledger
+    tool_context = ToolContext(settings, Market(settings, as_of))
+    return TOOLS[tool](tool_context=tool_context).run(**arguments), tool_context.ledger
 
 
 @pytest.fixture

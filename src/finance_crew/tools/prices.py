@@ -7,21 +7,15 @@ from datetime import date, timedelta
 from pydantic import BaseModel, Field
 
 from finance_crew.errors import NoData
-from finance_crew.evidence.ledger import Note
+from finance_crew.evidence import Note
+from finance_crew.finance.evaluation import growth_rate
 from finance_crew.finance.figures import Figure, Gap
 from finance_crew.finance.periods import Timeframe
-from finance_crew.market.directory import Company
-from finance_crew.tools.tool import CompaniesArguments, ResearchTool
-from finance_crew.tools.workspace import Finding, lenient
+from finance_crew.market.company_index import Company
+from finance_crew.tools.tool import CompaniesArguments, Finding, ResearchTool, lenient
 
 #: How many evenly spaced closes a history shows, besides its highest and its lowest.
 SAMPLES = 13
-EARNINGS_FIELDS = {
-    "eps_actual": "epsActual",
-    "eps_estimate": "epsEstimated",
-    "revenue_actual": "revenueActual",
-    "revenue_estimate": "revenueEstimated",
-}
 
 
 class HistoryArguments(CompaniesArguments):
@@ -35,10 +29,10 @@ class Quote(ResearchTool):
     args_schema: type[BaseModel] = CompaniesArguments
 
     def find(self, companies: list[str]) -> Iterable[Finding]:
-        return lenient(self.workspace.for_each(companies, "price", self._quote))
+        return lenient(self.tool_context.for_each(companies, "price", self._quote))
 
     def _quote(self, company: Company) -> Iterator[Finding]:
-        quotes = self.workspace.market.quotes
+        quotes = self.tool_context.market.quotes
         yield quotes.live(company, "price")
         for metric in ("day_change", "year_high", "year_low"):
             try:
@@ -53,31 +47,38 @@ class MarketCap(ResearchTool):
     args_schema: type[BaseModel] = CompaniesArguments
 
     def find(self, companies: list[str]) -> Iterable[Finding]:
-        return self.workspace.for_each(companies, self.name, self._market_cap)
+        return self.tool_context.for_each(companies, self.name, self._market_cap)
 
     def _market_cap(self, company: Company) -> Iterator[Finding]:
-        market = self.workspace.market
+        market = self.tool_context.market
         try:
             yield market.quotes.market_cap(company)
         except NoData as error:
+            [computed] = market.results(company, [self.name], Timeframe())  # From a price alone.
+            if isinstance(computed, Figure):
+                yield computed
+                return
             yield Gap.of(error, company.id, self.name)
             yield from market.results(company, ["public_float"], Timeframe())
 
 
 class PriceHistory(ResearchTool):
     name: str = "price_history"
-    description: str = "Closing prices between two dates, and the change."
+    description: str = "Closing prices on a day or between two dates, and the change."
     args_schema: type[BaseModel] = HistoryArguments
 
     def find(self, companies: list[str], start: date | None, end: date | None) -> Iterable[Finding]:
         last = end or date.today()
         first = start or last - timedelta(days=365)
-        return self.workspace.for_each(
+        return self.tool_context.for_each(
             companies, self.name, lambda c: self._history(c, first, last)
         )
 
     def _history(self, company: Company, start: date, end: date) -> Iterator[Finding]:
-        closes = self.workspace.market.quotes.closes(company, start, end)
+        if start == end:
+            yield self.tool_context.market.quotes.close(company, end)
+            return
+        closes = self.tool_context.market.quotes.closes(company, start, end)
         shown = {closes[n * (len(closes) - 1) // (SAMPLES - 1)] for n in range(SAMPLES)}
         shown |= {extreme(closes, key=lambda close: close.value) for extreme in (min, max)}
         yield from (close for close in closes if close in shown)
@@ -85,7 +86,7 @@ class PriceHistory(ResearchTool):
         yield replace(
             last,
             metric="price_change",
-            value=last.value / first.value - 1,
+            value=growth_rate(last.value, first.value),
             unit="percent",
             formula="price / first price - 1",
             inputs=(last, first),
@@ -99,23 +100,13 @@ class Earnings(ResearchTool):
     args_schema: type[BaseModel] = CompaniesArguments
 
     def find(self, companies: list[str]) -> Iterable[Finding]:
-        return self.workspace.for_each(companies, self.name, self._earnings)
+        return self.tool_context.for_each(companies, self.name, self._earnings)
 
     def _earnings(self, company: Company) -> Iterator[Finding]:
-        market = self.workspace.market
-        if not (rows := market.quotes.earnings(company)):
-            raise NoData("FMP lists no earnings announcements")
-        # These rows name no currency. They are in that of the statements.
-        books = market.books(company)
-        currency = books.figure("revenue", books.statements.latest("year")).unit
-        for row in rows:
-            if not (day := row.day("date")):
-                continue
-            if row.number("epsActual") is None and row.number("revenueActual") is None:
+        for announcement in self.tool_context.market.earnings(company):
+            if not announcement.has_results:
                 yield Note(
-                    f"FMP lists an announcement by {company.id} on {day}, with no results yet."
+                    f"{announcement.provider} lists an announcement by {company.id} on "
+                    f"{announcement.day}, with no results yet."
                 )
-            for metric, field in EARNINGS_FIELDS.items():
-                if value := row.number(field):
-                    unit = f"{currency}/share" if metric.startswith("eps") else currency
-                    yield Figure(company.id, metric, str(day), day, value, unit, row.source(field))
+            yield from announcement.figures

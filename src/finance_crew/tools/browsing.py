@@ -1,25 +1,20 @@
 """Tools for searching the web and reading its pages."""
 
-import logging
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from typing import Any
 
 from pydantic import BaseModel
 
 from finance_crew.documents.query import read_query
-from finance_crew.documents.web_page import WebPage, ranked, read_web_page
-from finance_crew.documents.websites import likely_sites, same_site
-from finance_crew.errors import NoData, SourceFailure, Unavailable, UsageError
-from finance_crew.evidence.ledger import Note, Passage
-from finance_crew.market.directory import Company
-from finance_crew.market.names import short_name
+from finance_crew.documents.web import WebPage, likely_sites, ranked, read_web_page, same_site
+from finance_crew.errors import NoData, Unavailable, UsageError
+from finance_crew.evidence import Note, Passage
+from finance_crew.market.company_index import Company, short_name
 from finance_crew.settings import Settings
-from finance_crew.sources import search
 from finance_crew.sources.pages import Visit
-from finance_crew.tools.tool import ResearchTool
-from finance_crew.tools.workspace import Finding, Workspace
+from finance_crew.sources.web_search import Hit, search
+from finance_crew.tools.tool import Finding, ResearchTool, ToolContext
 
 PASSAGES_PER_PAGE = 3
 MAX_SITES_TRIED = 2
@@ -46,7 +41,7 @@ class WebSearch(ResearchTool):
     args_schema: type[BaseModel] = SearchArguments
 
     def find(self, query: str, news: bool) -> Iterable[Finding]:
-        hits = _search(query, news, _online(self.workspace))
+        hits = _search(query, news, _online(self.tool_context))
         return [Passage.of(h.text or h.title, h.title, h.url, h.source, h.published) for h in hits]
 
 
@@ -56,7 +51,7 @@ class ReadPage(ResearchTool):
     args_schema: type[BaseModel] = PageArguments
 
     def find(self, url: str, about: str) -> Iterable[Finding]:
-        page = read_web_page(Visit(_online(self.workspace)).fetch(_with_scheme(url)))
+        page = read_web_page(Visit(_online(self.tool_context)).fetch(_with_scheme(url)))
         return _quotes(page, about, with_headlines=False)
 
 
@@ -66,11 +61,11 @@ class CompanyWebsite(ResearchTool):
     args_schema: type[BaseModel] = WebsiteArguments
 
     def find(self, company: str, about: str) -> Iterable[Finding]:
-        _online(self.workspace)
-        return self.workspace.for_each([company], self.name, lambda c: self._read(c, about))
+        _online(self.tool_context)
+        return self.tool_context.for_each([company], self.name, lambda c: self._read(c, about))
 
     def _read(self, company: Company, about: str) -> Iterator[Finding]:
-        visit = Visit(self.workspace.settings)
+        visit = Visit(self.tool_context.settings)
         page, note = self._home_page(company, visit)
         yield from note
         # Every page of the site has the company's name, so it says nothing about the subject.
@@ -88,11 +83,11 @@ class CompanyWebsite(ResearchTool):
         yield from _quotes(page, about, with_headlines=True)
 
     def _home_page(self, company: Company, visit: Visit) -> tuple[WebPage, list[Note]]:
-        """The site in FMP's profile or, failing that, the one that a search finds."""
+        """The site in the company's profile or, failing that, the one that a search finds."""
         failures: list[Unavailable] = []
         listed = None
         with suppress(Unavailable):
-            listed = self.workspace.market.quotes.profile(company).text("website")
+            listed = self.tool_context.market.profile(company).website
         try:
             if listed:
                 return read_web_page(visit.fetch(_with_scheme(listed))), []
@@ -100,7 +95,7 @@ class CompanyWebsite(ResearchTool):
             failures.append(error)
         try:
             query = f"{short_name(company.name)} official website"
-            hits = _search(query, False, self.workspace.settings)
+            hits = _search(query, False, self.tool_context.settings)
         except Unavailable as error:
             raise (failures or [error])[0] from None
         for url in likely_sites(company, hits)[:MAX_SITES_TRIED]:
@@ -121,12 +116,12 @@ def _quotes(
         yield f"Nothing at {page.url} matches that, so this is how it opens."
 
 
-def _online(workspace: Workspace) -> Settings:
-    if workspace.market.as_of:
-        raise NoData(f"the web is left out, as it cannot be read as of {workspace.market.as_of}")
-    if workspace.settings.offline:
+def _online(tool_context: ToolContext) -> Settings:
+    if tool_context.market.as_of:
+        raise NoData(f"the web is left out, as it cannot be read as of {tool_context.market.as_of}")
+    if tool_context.settings.offline:
         raise NoData("the web is not used with --offline")
-    return workspace.settings
+    return tool_context.settings
 
 
 def _with_scheme(address: str) -> str:
@@ -135,45 +130,9 @@ def _with_scheme(address: str) -> str:
     return f"https://{address}" if re.match(r"[\w-]+(\.[\w-]+)+(/|$)", address) else address
 
 
-def _search(query: str, news: bool, settings: Settings) -> list[search.Hit]:
-    query = " ".join(query.split())[: search.MAX_QUERY]
-    if not query:
+def _search(query: str, news: bool, settings: Settings) -> list[Hit]:
+    if not (query := " ".join(query.split())):
         raise UsageError("The query is empty.")
-    if settings.serper_api_key:
-        hits = _serper(query, news, settings)
-    elif settings.tavily_api_key:
-        hits = search.tavily(query, news, settings)
-    else:
-        hits = search.keyless(query, news)
-    if not hits:
+    if not (hits := search(query, news, settings)):
         raise NoData("the search found nothing")
     return hits
-
-
-def _serper(query: str, news: bool, settings: Settings) -> list[search.Hit]:
-    from crewai_tools import SerperDevTool  # It takes seconds to import.
-
-    class DatedSerper(SerperDevTool):
-        def _process_search_results(self, results: Any, search_type: str) -> Any:
-            return results  # CrewAI's own would drop the results' dates.
-
-    # It logs the body of a refusal, which may repeat the key.
-    logging.getLogger(SerperDevTool.__module__).disabled = True
-    tool = DatedSerper(
-        base_url=settings.serper_base_url,
-        n_results=search.RESULTS,
-        search_type="news" if news else "search",
-    )
-    try:
-        found = tool.run(search_query=query)
-    except (OSError, ValueError, TypeError) as error:
-        status = getattr(getattr(error, "response", None), "status_code", 0)
-        messages = {
-            400: "Serper refused the search, as it does when credits run out. Check your account.",
-            403: "Serper rejected the key. Check SERPER_API_KEY.",
-            429: "Serper's rate limit was reached. Try again in a minute.",
-        }
-        raise SourceFailure(
-            messages.get(status, "Serper did not answer. Try again later.")
-        ) from None
-    return search.read_hits(found.get("news" if news else "organic", []), "Serper")
