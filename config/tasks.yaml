@@ -15,7 +15,9 @@ financial_research:
   description: >
     Look up financial figures: statements, ratios, prices, competitors, product lines, the user's
     portfolio and stock screens. Question: {question}
-  expected_output: One line on what you fetched. The figures are saved for the writer.
+  expected_output: >
+    A short note to the writer: which ids answer the brief, and what you could not get. The
+    figures are saved, so do not repeat them.
   async_execution: true
   human_input: true
 
@@ -24,7 +26,9 @@ web_research:
   description: >
     Research what figures cannot say, in the news, on websites, in the text of filings and in the
     user's own notes. Question: {question}
-  expected_output: One line on what you found. The passages are saved for the writer.
+  expected_output: >
+    A short note to the writer: which ids answer the brief, and what you could not get. The
+    passages are saved, so do not repeat them.
   async_execution: true
   human_input: true
 

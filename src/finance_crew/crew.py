@@ -1,144 +1,140 @@
 """YAML in, hierarchical Crew out."""
 
 import os
-from datetime import date
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from crewai import Agent, Crew, Process
+from crewai import Agent, BaseLLM, Crew, Process
 
-from finance_crew.orchestration.assignment import Assignment
-from finance_crew.orchestration.engagement import engage
-from finance_crew.orchestration.gateway import OpenCrew, Relay
-from finance_crew.orchestration.internals import RoutedCrew
-from finance_crew.orchestration.memory import CrewMemory
-from finance_crew.orchestration.staffing import language_model
-from finance_crew.orchestration.tasks.delegation import DelegatingTask
-from finance_crew.orchestration.tasks.planning import PlanTask
-from finance_crew.orchestration.tasks.research import SpecialistTask
-from finance_crew.orchestration.tasks.task import CrewTask
-from finance_crew.orchestration.tasks.writing import WritingTask
-from finance_crew.reports.dialogue import say
-from finance_crew.reports.report import Heading
-from finance_crew.runs.budget import Budget
-from finance_crew.runs.question import new_thread, read_question
-from finance_crew.runs.recorder import Recorder
-from finance_crew.runs.recording import Recording, Recordings
-from finance_crew.runs.records import Commission
-from finance_crew.runs.run import Run
+from finance_crew.agents.builtin import BuiltinLLM
+from finance_crew.agents.compat import CrewMemory, RoutedCrew
+from finance_crew.agents.config import CrewConfig
+from finance_crew.agents.context import RunContext
+from finance_crew.agents.llm import metered_llm
+from finance_crew.agents.open_crew import ChatRelay, OpenCrew
+from finance_crew.agents.runner import execute
+from finance_crew.agents.sections import report_tasks
+from finance_crew.agents.strategies import STRATEGIES, Research
+from finance_crew.agents.task import CrewTask
+from finance_crew.agents.tasks import WritingTask
+from finance_crew.runs.events import Listener
+from finance_crew.runs.records import Run, RunRequest, new_thread
+from finance_crew.runs.state import RunState
+from finance_crew.runs.store import CallLog, RunStore
 from finance_crew.settings import BUILTIN, Settings
-from finance_crew.tools import TOOLS
-from finance_crew.tools.workspace import Workspace
+from finance_crew.tools.tool import ToolContext
 
 T = TypeVar("T", bound=CrewTask)
 
 
-class FinanceCrew:
-    """The manager plans, the specialists it chose research, and the summarizer writes."""
+def build_crew(context: RunContext, state: RunState) -> Crew:
+    """A crew for one round of a run. CrewAI's cannot be kicked off twice."""
+    return RoutedCrew(**_crew_fields(context, state))
 
-    #: How CrewAI's commands, such as `reset-memories`, find this class. They pass no arguments.
+
+class FinanceCrew:
+    """The crew for CrewAI's own commands, and for programs that work with CrewAI's objects."""
+
+    #: How those commands, such as `reset-memories`, find this class.
     is_crew_class = True
 
-    def __init__(self, assignment: Assignment | None = None) -> None:
-        self._is_open = assignment is None
-        self.assignment = assignment or Assignment(*_new_run(""))
-        recollection = self.assignment.recollection
-        recalled = recollection.recalled(self.assignment.request) if recollection.question else []
-        self.memory = CrewMemory(storage=recollection.store, recalled=recalled)
-
     def crew(self) -> Crew:
-        """A fresh crew. CrewAI's cannot be kicked off twice."""
-        config, orchestration = self.assignment.config, self.assignment.orchestration
-        tasks: list[CrewTask] = []
-        coworkers: list[Any] = []
-        if orchestration == "delegated":
-            hire = partial(self._task, SpecialistTask, earlier=[])
-            tasks.append(delegating := self._task(DelegatingTask, config.plan, [], hire=hire))
-            coworkers = delegating.staff()
-        else:
-            if orchestration == "routed":
-                tasks.append(self._task(PlanTask, config.plan, []))
-            for name in config.specialists:
-                parallel = config.tasks[name].async_execution and orchestration == "routed"
-                tasks.append(self._task(SpecialistTask, name, tasks, async_execution=parallel))
-        for name in config.writing:
-            tasks.append(self._task(WritingTask, name, tasks))
-        agents: list[Any] = [task.agent for task in tasks]
-        manager = None if orchestration == "sequential" else agents.pop(0)
-        answer = partial(_answer, new_thread())
-        kind = partial(OpenCrew, answer=answer) if self._is_open else RoutedCrew
-        return kind(
-            name="finance_crew",
-            process=Process.hierarchical if manager else Process.sequential,
-            manager_agent=manager,
-            agents=[*coworkers, *agents],
-            tasks=list(tasks),
-            memory=self.memory,
-            chat_llm=Relay(model=BUILTIN),
-            trained_agents_file=Path(os.devnull, "none"),  # We read the training, more safely.
-            cache=False,
-            tracing=False,
-        )
-
-    def _task(self, kind: type[T], name: str, earlier: list[CrewTask], **more: Any) -> T:
-        assignment = self.assignment
-        spec = assignment.config.tasks[name]
-        recorder = Recorder(assignment.recording, assignment.meter, name)
-        workspace = Workspace(
-            assignment.settings,
-            assignment.market,
-            progress=assignment.terminal.say,
-            recorder=recorder,
-        )
-        task: T = kind(
-            name=name,
-            description=assignment.fill(spec.description),
-            expected_output=assignment.fill(spec.expected_output),
-            agent=self._agent(spec.agent, workspace, recorder),
-            context=[],
-            earlier=list(earlier),
-            human_input=spec.human_input and assignment.review.is_on,
-            guardrail=lambda output: task.judge(output.raw),
-            assignment=assignment,
-            workspace=workspace,
-            **more,
-        )
-        return task
-
-    def _agent(self, name: str, workspace: Workspace, recorder: Recorder) -> Agent:
-        """One for each task, because an agent cannot work on two at once."""
-        spec, fill = self.assignment.config.agents[name], self.assignment.fill
-        return Agent(
-            role=fill(spec.role),
-            goal=fill(spec.goal),
-            backstory=fill(spec.backstory),
-            llm=language_model(self.assignment, recorder),
-            tools=[TOOLS[tool](workspace=workspace) for tool in spec.tools],
-            max_iter=spec.max_iter,
-            max_retry_limit=0,  # The model has retried already.
-            cache=False,
+        """A crew with no question yet. It can be edited, and each kickoff is a whole run."""
+        settings = Settings.load(offline=True)
+        context = RunContext.open(RunStore(settings.home).new(RunRequest.blank()), settings)
+        return OpenCrew(
+            **_crew_fields(context, RunState(settings.send_backs)),
+            memory=CrewMemory(storage=context.memory.store),
+            chat_llm=ChatRelay(model=BUILTIN),
+            crew_config=context.config,
+            answer=partial(_answer, new_thread()),
         )
 
 
-def work_on(
-    recording: Recording, settings: Settings, budget: Budget | None = None, review: bool = False
-) -> Run:
-    """Do what is left of a run."""
-    with recording.held():
-        if recording.is_done():
-            return recording.as_delivered()
-        assignment = Assignment(recording, settings, budget, review)
-        return engage(assignment, FinanceCrew(assignment).crew)
+def _answer(thread: str, question: str, config: CrewConfig, listener: Listener) -> Run:
+    settings = Settings.load()
+    stored = RunStore(settings.home).new(RunRequest.of(question, settings, thread=thread))
+    with stored.locked():
+        context = RunContext.open(stored, settings, listener=listener, config=config)
+        return execute(context, build_crew)
 
 
-def _new_run(question: str, thread: str | None = None) -> tuple[Recording, Settings]:
-    settings = Settings.load(offline=not question)
-    commission = Commission(Heading(question, date.today()), None, thread, settings.offline)
-    return Recordings(settings.home).new(commission), settings
+def _crew_fields(context: RunContext, state: RunState) -> dict[str, Any]:
+    """The strategy's tasks do the research, and the summarizer's follow them."""
+    new_task = partial(_build_task, context, state)
+    if context.report:
+        research, tasks = Research([]), report_tasks(context, new_task)
+    else:
+        research = STRATEGIES[context.orchestration](context, state, new_task)
+        tasks = [*research.tasks, *(new_task(WritingTask, n) for n in context.config.writing)]
+    workers = [task.agent for task in tasks if task.agent is not research.manager]
+    return {
+        "name": "finance_crew",
+        "process": Process.hierarchical if research.manager else Process.sequential,
+        "manager_agent": research.manager,
+        "agents": [*research.coworkers, *workers],
+        "tasks": tasks,
+        "trained_agents_file": Path(os.devnull, "none"),  # We read the training, more safely.
+        "cache": False,
+        "tracing": False,
+    }
 
 
-def _answer(thread: str, question: str) -> str:
-    run = work_on(*_new_run(read_question(question), thread))
-    say(run.closing())
-    return run.report.markdown
+def _build_task(context: RunContext, state: RunState, kind: type[T], name: str, **more: Any) -> T:
+    spec = context.config.tasks[name]
+    call_log = CallLog(context.stored, context.meter, name)
+    tool_context = ToolContext(
+        context.settings,
+        context.market,
+        emit=context.dispatcher.emit,
+        call_log=call_log,
+        verbose=context.options.verbose or context.config.agent_of(name).verbose,
+    )
+    llm = _build_llm(context, call_log, kind.reply_schema(context))
+    task: T = kind(
+        name=name,
+        description=context.fill(spec.description),
+        expected_output=context.fill(spec.expected_output),
+        markdown=spec.markdown,
+        agent=_build_agent(context, name, llm, tool_context),
+        context=[],
+        human_input=spec.human_input and context.review.is_on,
+        guardrail=lambda output: task.guard(output.raw),
+        callback=_on_callers_thread(context, context.config.task_callbacks.get(name)),
+        run=context,
+        state=state,
+        tool_context=tool_context,
+        **more,
+    )
+    return task
+
+
+def _build_agent(context: RunContext, task: str, llm: BaseLLM, tool_context: ToolContext) -> Agent:
+    """One for each task, because an agent cannot work on two at once."""
+    spec = context.config.agent_of(task)
+    return Agent(
+        role=context.fill(spec.role),
+        goal=context.fill(spec.goal),
+        backstory=context.fill(spec.backstory),
+        llm=llm,
+        tools=[context.config.tools[name](tool_context=tool_context) for name in spec.tools],
+        step_callback=_on_callers_thread(context, context.config.step_callbacks.get(task)),
+        **spec.for_crewai(),
+    )
+
+
+def _build_llm(context: RunContext, call_log: CallLog, schema: dict[str, Any] | None) -> BaseLLM:
+    name, spec = context.model(call_log.task), context.config.agent_of(call_log.task)
+    if name == BUILTIN:
+        return BuiltinLLM(model=BUILTIN)
+    settings, options, budget = context.settings, context.options, context.budget
+    return metered_llm(name, spec, settings, options, budget, call_log, schema)
+
+
+def _on_callers_thread(
+    context: RunContext, callback: Callable[[Any], Any] | None
+) -> Callable[[Any], Any] | None:
+    """There, an error in the callback reaches the caller, and is not taken for the agent's."""
+    return (lambda output: context.dispatcher.call(callback, output)) if callback else None

@@ -1,21 +1,24 @@
 """A folder of settings, YAML and notes for someone to edit."""
 
 import os
+import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Literal
 
 from finance_crew.errors import UsageError
-from finance_crew.settings import packaged_folder
+from finance_crew.settings import Settings, packaged_folder
 
 ENV, GITIGNORE = ".env", ".gitignore"
+MAX_CONTACT = 100
 #: Lines of a .gitignore that cover .env.
 IGNORING_ENV = {".env", "/.env", "**/.env", ".env*", "*.env", "*"}
 
 
 @dataclass
 class Project:
-    """Files are named as from `folder`."""
+    """The files that `init` wrote or kept, by their paths within `folder`."""
 
     folder: Path
     written: list[str] = field(default_factory=list)
@@ -41,6 +44,35 @@ class Project:
         return []
 
 
+def save_contact(name: str, email: str) -> None:
+    """Put the contact that the SEC asks for into ./.env, and leave its other lines as they are."""
+    from dotenv import set_key
+
+    name = " ".join(name.split())
+    if not 0 < len(name) <= MAX_CONTACT or not name.isprintable() or "\\" in name:
+        raise UsageError(f"Give your name or your firm's, in at most {MAX_CONTACT} characters.")
+    if len(email) > MAX_CONTACT or not re.fullmatch(r"[\w.+'-]+@[\w-]+(\.[\w-]+)+", email):
+        raise UsageError("Give an email address at which the SEC could reach you.")
+    path = Path(ENV).resolve()
+    _write_new(path, b"", 0o600)
+    try:
+        set_key(path, "SEC_USER_AGENT", f"{name} {email}")
+    except (OSError, ValueError) as error:
+        raise UsageError(f"Cannot write {path}: {error}. Set SEC_USER_AGENT yourself.") from None
+
+
+def with_own_folder(settings: Settings, name: Literal["config", "knowledge"]) -> Settings:
+    """Settings whose folder may be written to: ./config or ./knowledge, for a packaged one."""
+    if getattr(settings, name) != packaged_folder(name):
+        return settings
+    for file, content in _files():
+        # With no agents.yaml of its own, the folder goes on using the packaged crew.
+        if file.startswith(f"{name}/") and (name == "knowledge" or "screens" in file):
+            _write_new(Path(file), content, 0o666)
+    own = Path(name)
+    return replace(settings, config=own) if name == "config" else replace(settings, knowledge=own)
+
+
 def _files() -> Iterator[tuple[str, bytes]]:
     config = packaged_folder("config")
     root = config.parent
@@ -52,7 +84,7 @@ def _files() -> Iterator[tuple[str, bytes]]:
 
 
 def _write_new(path: Path, content: bytes, mode: int) -> bool:
-    """The system decides whether it exists, so not even a link to elsewhere is written through."""
+    """Write a file unless it exists, even as a link, and return whether it was written."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:

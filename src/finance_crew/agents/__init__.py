@@ -1,0 +1,1 @@
+"""The crew's agents: their configuration, tasks and models, and the runner that drives them."""

@@ -1,1 +1,0 @@
-"""How the crew is declared, routed, reviewed and remembered."""

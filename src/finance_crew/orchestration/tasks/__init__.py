@@ -1,1 +1,0 @@
-"""The kinds of task: the manager's planning or delegating, a specialist's research, the writing."""
