@@ -4,6 +4,7 @@ import asyncio
 import os
 import pickle
 import shutil
+import signal
 import sys
 from pathlib import Path
 
@@ -113,4 +114,5 @@ def test_crewai_chat_answers_with_the_checked_report():
         chat.expect("when you're done")
         chat.sendline(f"{question}\n")
         chat.expect(answer)
-    chat.close(force=True)
+    chat.kill(signal.SIGKILL)
+    chat.wait()

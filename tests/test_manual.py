@@ -14,8 +14,8 @@ from tests.documents.pdfs import pdf
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-#: These need the SEC or change the crontab. tests/screens/ gives them stand-ins.
-NOT_HERE = ("data sync", "schedule install", "schedule remove")
+#: These need the SEC, change the crontab or never end. tests/screens/ and tests/web/ run them.
+NOT_HERE = ("data sync", "schedule install", "schedule remove", "serve")
 
 
 def blocks(page, languages):
@@ -85,7 +85,8 @@ def test_every_command_and_flag_is_in_the_manual():
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for file, anchor in re.findall(r"\]\((?!https?:)([\w./]*)#?([\w-]*)\)", page.read_text()):
-        headings = re.findall(r"(?m)^#+ (.*)", (page.parent / file if file else page).read_text())
+        target = (page.parent / file if file else page).read_text(errors="replace")
+        headings = re.findall(r"(?m)^#+ (.*)", target)
         anchors = [
             re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings
         ]

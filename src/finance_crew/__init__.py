@@ -12,11 +12,14 @@ os.environ.setdefault("CREWAI_TRACING_ENABLED", "false")
 os.environ.setdefault("CREWAI_DISABLE_VERSION_CHECK", "true")
 os.environ.setdefault("ANONYMIZED_TELEMETRY", "False")
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")  # Or it downloads one.
 
 __all__ = [
     "AskResult",
+    "Assumption",
     "CheckResult",
     "Claim",
+    "Event",
     "Figure",
     "FinanceCrewError",
     "Gap",
@@ -24,20 +27,25 @@ __all__ = [
     "MetricsResult",
     "Passage",
     "ScreenResult",
+    "Section",
     "Source",
     "UnknownCompany",
     "Usage",
     "UsageError",
+    "ValueResult",
     "ask",
     "check",
     "metrics",
+    "report",
     "screen",
+    "value",
 ]
 
 if TYPE_CHECKING:
-    from finance_crew._api import ask, check, metrics, screen
+    from finance_crew._api import ask, check, metrics, report, screen, value
     from finance_crew._api.results import (
         AskResult,
+        Assumption,
         CheckResult,
         Claim,
         Figure,
@@ -46,10 +54,13 @@ if TYPE_CHECKING:
         MetricsResult,
         Passage,
         ScreenResult,
+        Section,
         Source,
         Usage,
+        ValueResult,
     )
     from finance_crew.errors import FinanceCrewError, UnknownCompany, UsageError
+    from finance_crew.runs.events import Event
 else:
 
     def __getattr__(name: str) -> object:

@@ -3,17 +3,14 @@
 import os
 import sys
 from collections.abc import Iterator
-from typing import NoReturn
 
+from finance_crew.cli.console import command, print_report, read_line, say
+from finance_crew.cli.interaction import at_terminal, deliver
 from finance_crew.errors import UsageError
 from finance_crew.finance.figures import EXIT_CODES
-from finance_crew.process import command
-from finance_crew.reports.dialogue import read_line, say
-from finance_crew.reports.terminal import print_report
-from finance_crew.research import redo, research
-from finance_crew.runs.question import MAX_QUESTION
-from finance_crew.runs.recording import LAST, Recordings
-from finance_crew.runs.run import Run
+from finance_crew.research import copy_until, research, resume
+from finance_crew.runs.records import MAX_QUESTION, Run
+from finance_crew.runs.store import LAST, RunStore
 from finance_crew.settings import Settings
 
 MAX_ITERATIONS = 100
@@ -23,7 +20,7 @@ def run() -> None:
     """Answer the question in `QUERY`, on standard input, or typed at a prompt."""
     with command():
         settings = Settings.load()
-        _deliver(research(_question(), settings))
+        deliver(at_terminal(research, _question(), settings))
 
 
 def train() -> None:
@@ -31,15 +28,14 @@ def train() -> None:
     with command():
         count, file = _iterations("crewai train -n 3 -f trained_agents_data.pkl")
         settings = Settings.load()
-        from finance_crew.orchestration.config import CrewConfig
-        from finance_crew.orchestration.training import learn, train_into
-        from finance_crew.tools import TOOLS
+        from finance_crew.agents.config import CrewConfig
+        from finance_crew.agents.training import learn, train_into
 
-        config = CrewConfig.load(settings.config, TOOLS)
+        config = CrewConfig.load(settings.config)
         train_into(file)
         for run in _repeated(count, _question(one_line=True), settings, review=True):
             print_report(run.report)
-            say(learn(Recordings(settings.home).find(run.id), config))
+            say(learn(RunStore(settings.home).find(run.id), config))
 
 
 def test() -> None:
@@ -47,7 +43,7 @@ def test() -> None:
     with command():
         count, judge = _iterations("crewai test -n 3 -m MODEL")
         settings = Settings.load()
-        from finance_crew.orchestration.scoring import scorecard
+        from finance_crew.agents.scoring import scorecard
 
         runs = list(_repeated(count, _question(), settings, review=False))
         print(scorecard(runs, judge, settings))
@@ -61,7 +57,8 @@ def replay() -> None:
             raise UsageError("Name a task: crewai replay -t write_report")
         settings = Settings.load()
         which, _, task = sys.argv[1].rpartition(":")
-        _deliver(redo(Recordings(settings.home).find(which or LAST), task, settings))
+        copy = copy_until(RunStore(settings.home).find(which or LAST), task, settings)
+        deliver(at_terminal(resume, copy, settings))
 
 
 def _question(one_line: bool = False) -> str:
@@ -82,14 +79,8 @@ def _iterations(usage: str) -> tuple[int, str]:
 def _repeated(count: int, question: str, settings: Settings, review: bool) -> Iterator[Run]:
     """It ends early at a run that was stopped or cut short."""
     for _ in range(count):
-        run = research(question, settings, review=review)
+        run = at_terminal(research, question, settings, review=review)
         yield run
         say(run.closing())
         if run.resumable:
             return
-
-
-def _deliver(run: Run) -> NoReturn:
-    print_report(run.report)
-    say(run.closing())
-    sys.exit(EXIT_CODES[run.report.status])

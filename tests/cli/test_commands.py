@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from finance_crew.runs.question import MAX_QUESTION
+from finance_crew.runs.records import MAX_QUESTION
 
 ROOT = Path(__file__).parents[2]
 REVENUE = "What is Fizzwick's revenue?"

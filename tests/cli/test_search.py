@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.documents.office_files import saved, workbook
 from tests.documents.pdfs import pdf
 
 pytestmark = pytest.mark.usefixtures("embedding_model")
@@ -52,6 +53,7 @@ def test_unreadable_files_are_named_and_skipped(cli, folder):
         ([" ?"], "Give words"),
         (["word " * 500], "Shorten it"),
         (["lithium", "--document", "idaes.csv"], 'Did you mean "ideas.csv"?'),
+        (["lithium", "--document", "~$ideas.xlsx"], "lock file"),
         (["lithium", "--top", "0"], "--top"),
     ],
 )
@@ -66,3 +68,18 @@ def test_a_missing_folder_is_named(cli):
     outcome = cli("search", "lithium")
     assert outcome.code == 2
     assert "elsewhere is not a folder" in outcome.err
+
+
+def test_pages_with_no_text_are_named_at_every_search(cli, folder):
+    (folder / "mixed.pdf").write_bytes(pdf("Lithium review", "", ""))
+    cli("search", "lithium")
+    outcome = cli("search", "lithium", "--json")
+    assert "mixed.pdf was read in part: pages 2-3 have no text" in outcome.err
+    assert [entry["document"] for entry in outcome.json["incomplete"]] == ["mixed.pdf"]
+
+
+def test_a_cell_is_found_by_its_labels(cli, folder):
+    rows = [["", "FY2024", "FY2025"], ["Sales", 8, 9], ["Churn", (0.125, "0.0%"), (0.1, "0.0%")]]
+    (folder / "Q3 earnings.xlsx").write_bytes(saved(workbook(Cover=[["Draft"]], Model=rows)))
+    hit = cli("search", "churn", "--json").json["hits"][0]
+    assert (hit["page"], hit["text"]) == (2, "Model ... Churn; FY2024: 12.5%; FY2025: 10.0%")

@@ -6,9 +6,11 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+import yaml
 
 import finance_crew
-from finance_crew.doctor import environment, stores
+from finance_crew import doctor as environment
+from finance_crew import doctor as stores
 from finance_crew.settings import packaged_folder
 from tests.support.model import call, completion
 
@@ -43,6 +45,13 @@ def replying(model, reply):
     )
 
 
+def obliging(request):
+    """A model that calls the first tool that it is offered, and then reports."""
+    tools, last = request.json.get("tools"), request.json["messages"][-1]
+    wanted = tools and last["role"] == "user"
+    return completion(request, [call(tools[0]["function"]["name"])] if wanted else "Ready.")
+
+
 def edit_config(name, old, new):
     if not Path("config").exists():
         shutil.copytree(packaged_folder("config"), "config")
@@ -57,10 +66,10 @@ def test_with_nothing_set_nothing_fails_and_nothing_is_made(cli, home):
 
 
 def test_working_services_are_each_asked_afresh(doctor, model, fmp, sec, sec_home):
-    replying(model, [call("quote", ticker="ACME")])
+    model.override = obliging
     for runs in (1, 2):
         code, said = doctor()
-        assert [len(s.requests) for s in (model, fmp, sec)] == [runs, 10 * runs, runs]
+        assert [len(s.requests) for s in (model, fmp, sec)] == [5 * runs, 10 * runs, runs]
     assert (code, said["model"]) == (0, "ok: scripted called a tool.\n")
     assert said["FMP"].startswith("ok: Your plan allows quotes, annual statements (")
     assert (said["SEC"][:3], said["stores"][:10]) == ("ok:", "ok: Intact")
@@ -113,15 +122,41 @@ def test_a_free_plans_refusals_are_named_and_are_no_failure(doctor, fmp):
 
 
 def test_a_model_that_only_talks_fails_unless_its_agents_have_no_tools(doctor, model):
-    edit_config("agents.yaml", "# llm: gpt-4.1-mini", "llm: planner")
+    edit_config("agents.yaml", "# llm:", "llm: planner  #")
     replying(model, "ACME trades at $12.")
     code, said = doctor()
     assert (code, [r.json["model"] for r in model.requests]) == (1, ["planner", "scripted"])
     assert re.match("ok: planner answered.*\nfailed: scripted answered, but", said["model"])
 
 
+def test_each_agents_real_tools_are_offered_and_a_result_goes_back(doctor, model, home):
+    model.override = obliging
+    doctor()
+    answered = [r.json for r in model.requests if r.json["messages"][-1]["role"] == "tool"]
+    offered = [{tool["function"]["name"] for tool in body["tools"]} for body in answered]
+    agents = yaml.safe_load((packaged_folder("config") / "agents.yaml").read_text()).values()
+    assert offered == [set(agent["tools"]) for agent in agents if agent.get("tools")]
+    assert not home.exists()
+
+
+def test_a_server_that_refuses_a_tools_result_fails(doctor, model):
+    def forgetful(request):
+        is_result = request.json["messages"][-1]["role"] == "tool"
+        return (400, {"error": {"message": "No signature"}}) if is_result else obliging(request)
+
+    model.override = forgetful
+    code, said = doctor()
+    assert code == 1
+    assert "No signature" in said["model"]
+
+
+def test_a_budget_that_no_call_fits_fails(doctor, model):
+    edit_config("crew.yaml", "# max_tokens: 200000", "max_tokens: 100")
+    assert "budget for tokens" in doctor()[1]["model"]
+
+
 def test_the_model_flag_is_tried_in_place_of_all_others(doctor, model):
-    replying(model, [call("quote", ticker="ACME")])
+    model.override = obliging
     assert doctor("--model", "other")[1]["model"] == "ok: other called a tool.\n"
 
 

@@ -46,7 +46,7 @@ def test_a_client_lists_and_calls_the_tools(sec_home):
             return tools, [await client.call_tool(*call) for call in calls]
 
     tools, (found, checked, computed, screened, searched, wrong, nobody) = anyio.run(conversation)
-    assert set(tools) == {*TOOLS, "check"}
+    assert set(tools) == {*TOOLS, "check", "report"} - {"read_on"}
     assert tools["metrics"].description == TOOLS["metrics"].model_fields["description"].default
     assert tools["metrics"].inputSchema["required"] == ["companies", "metrics"]
 
@@ -67,7 +67,7 @@ def test_a_client_lists_and_calls_the_tools(sec_home):
 def test_only_the_protocol_reaches_standard_output():
     script = """
 import os, subprocess, sys
-from finance_crew.mcp_server.output import reserve_stdout
+from finance_crew.cli.console import reserve_stdout
 protocol = reserve_stdout()
 print("a library", flush=True)
 os.write(1, b"an extension")

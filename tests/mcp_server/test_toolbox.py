@@ -1,14 +1,13 @@
 import json
 import re
+from dataclasses import replace
 from datetime import date, timedelta
 
 import pytest
 
+from finance_crew import mcp_server
 from finance_crew.errors import UsageError
-from finance_crew.mcp_server import ledger
-from finance_crew.mcp_server.answers import MAX_CHARACTERS
-from finance_crew.mcp_server.toolbox import Toolbox
-from finance_crew.mcp_server.wording import as_text
+from finance_crew.mcp_server import MAX_CHARACTERS, Toolbox, as_text
 from finance_crew.settings import Settings
 from finance_crew.sources import fmp as fmp_client
 
@@ -25,7 +24,7 @@ def revenue(tools, year):
 
 
 def test_a_forgotten_id_is_an_error_and_never_another_figure(sec_home, monkeypatch):
-    monkeypatch.setattr(ledger, "MAX_FIGURES", 2)
+    monkeypatch.setattr(mcp_server, "MAX_REMEMBERED", 2)
     tools = toolbox()
     ids = [revenue(tools, year)["id"] for year in (2021, 2022, 2021, 2023)]
     assert ids == ["E1", "E2", "E1", "E3"]
@@ -42,7 +41,7 @@ def test_a_tool_can_be_called_more_often_than_an_agent_may(demo_home):
 
 
 def test_neither_an_outage_nor_an_expired_answer_outlives_its_call(fmp, monkeypatch):
-    monkeypatch.setitem(fmp_client.LIFETIMES, "quote", timedelta(0))
+    monkeypatch.setattr(fmp_client, "QUOTE", replace(fmp_client.QUOTE, lifetime=timedelta(0)))
     tools, asked = toolbox(), {"companies": ["AAPL"]}
     fmp.override = lambda request: (500, "down")
     assert tools.call("quote", asked)["status"] == "failed"
@@ -90,6 +89,15 @@ def test_text_shows_a_percentage_both_ways_with_its_inputs(sec_home):
     assert "\n  E1.1 AAPL net_income FY2024 (to 2024-09-28): 93736000000 USD" in text
 
 
+def test_a_tables_cell_is_a_figure_that_the_calculator_takes(tmp_path):
+    (tmp_path / "knowledge").mkdir()
+    (tmp_path / "knowledge/orders.csv").write_text("($ in millions),2024,2023\nBacklog,120,100")
+    tools = toolbox()
+    asked = {"document": "orders.csv", "rows": ["Backlog"], "columns": ["2024", "2023"]}
+    assert tools.call("read_table", asked)["figures"][0]["source"]["page"] == 1
+    assert tools.call("calculator", {"formula": "E1 - E2"})["figures"][0]["value"] == 20_000_000
+
+
 def test_passages_come_with_their_documents(tmp_path):
     (tmp_path / "knowledge").mkdir()
     (tmp_path / "knowledge/notes.md").write_text("Quillwing hedges half of its jet fuel.")
@@ -102,7 +110,7 @@ def test_passages_come_with_their_documents(tmp_path):
     [
         ("qoute", {}, 'unknown tool "qoute". Did you mean "quote"?'),
         ("metrics", {"companies": ["AAPL"]}, '"metrics" is wrong: Field required.'),
-        ("segments", {"companies": ["AAPL"], "by": "colour"}, "should be 'product' or"),
+        ("segments", {"companies": ["AAPL"], "by": "colour"}, "should be 'product', 'geography'"),
         ("metrics", {"companies": ["AAPL"], "metrics": ["revnue"]}, 'Did you mean "revenue"?'),
         ("check", {"file": "a.md"}, 'one argument, "text"'),
         ("check", {"text": ""}, "The text is empty."),

@@ -20,6 +20,8 @@ class Source:
     filed: date | None
     form: str | None = None
     tag: str | None = None
+    #: The page of the printed table that it was read from.
+    page: int | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,13 +38,22 @@ class Figure:
     source: Source
     formula: str | None = None
     inputs: tuple["Figure", ...] = ()
+    #: A line's printed label, or the one given to a formula.
+    label: str | None = None
     segment: str | None = None
-    by: Literal["product", "geography"] | None = None
+    by: Literal["product", "geography", "segment", "channel"] | None = None
+    #: The subtotal that a segment is directly under.
+    part_of: str | None = None
+    #: Set on a subtotal of segments, and on an item that reconciles them to the company's total.
+    role: Literal["subtotal", "reconciling"] | None = None
     #: Whether it is the difference of two percentages: 0.01 is one percentage point.
     in_points: bool = False
     notes: tuple[str, ...] = ()
     #: The SEC's figure, where FMP's differs.
     disputed_by: "Figure | None" = None
+    #: Set on a figure that is no fact.
+    kind: Literal["assumed", "projected"] | None = None
+    assumed_by: Literal["user", "model", "default"] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,6 +64,7 @@ class Gap:
     metric: str | None
     period: str | None
     reason: str
+    segment: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -100,6 +112,14 @@ class Claim:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Section:
+    """A section of a standard report. `text` is its Markdown."""
+
+    title: str
+    text: str
+
+
+@dataclass(frozen=True, kw_only=True)
 class _Result:
     _json: dict[str, Any] = field(repr=False, compare=False)
 
@@ -110,7 +130,7 @@ class _Result:
 
 @dataclass(frozen=True, kw_only=True)
 class AskResult(_Result):
-    """What `ask` returns. `report` is the Markdown, and `run` is the stored run's id."""
+    """What `ask` and `report` return. `report` is the Markdown, and `run` the stored run's id."""
 
     run: str
     status: Status
@@ -121,6 +141,8 @@ class AskResult(_Result):
     usage: Usage
     #: Whether `finance-crew runs resume` has something left to do.
     resumable: bool
+    #: Empty unless it is a standard report.
+    sections: tuple[Section, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -156,6 +178,34 @@ class CheckResult(_Result):
     """What `check` returns: every claim, in the text's order."""
 
     claims: tuple[Claim, ...]
+    notes: tuple[str, ...]
+    #: The sentences that state no figure. Nothing is known of whether they are true.
+    unchecked: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Assumption:
+    """One input of a valuation. `figure` is its id, and `rule` says where a default comes from."""
+
+    name: str
+    value: Decimal
+    unit: str
+    by: Literal["user", "model", "default"]
+    rule: str
+    figure: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class ValueResult(_Result):
+    """What `value` returns. `to_json()` also has the sensitivity, cases, ranges and warnings."""
+
+    status: Status
+    method: Literal["dcf", "excess_returns"]
+    #: None where a gap says why there is none.
+    value_per_share: Decimal | None
+    figures: tuple[Figure, ...]
+    assumptions: tuple[Assumption, ...]
+    gaps: tuple[Gap, ...]
     notes: tuple[str, ...]
 
 

@@ -6,20 +6,8 @@ from typing import Annotated
 
 import typer
 
-from finance_crew.cli import (
-    check,
-    data,
-    documents,
-    figures,
-    mcp,
-    memory,
-    portfolio,
-    research,
-    runs,
-    screens,
-    setup,
-)
-from finance_crew.process import command
+from finance_crew.cli import ask, data, lookups, memory, portfolio, runs, screens, serve, setup
+from finance_crew.cli.console import command
 
 app = typer.Typer(
     help="Investment research in which every number traces to its source.",
@@ -28,21 +16,25 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-app.command()(research.ask)
-app.command()(research.chat)
-app.command()(research.demo)
-app.command(cls=figures.SeveralMetrics)(figures.metrics)
-app.command()(figures.segments)
-app.command()(check.check)
+app.command()(ask.ask)
+app.command()(ask.report)
+app.command()(ask.chat)
+app.command()(ask.demo)
+app.command()(serve.serve)
+app.command(cls=lookups.SeveralMetrics)(lookups.metrics)
+app.command(cls=lookups.SeveralMetrics)(lookups.segments)
+app.command()(lookups.statements)
+app.command()(lookups.value)
+app.command()(lookups.check)
+app.command()(lookups.search)
 app.add_typer(screens.app)
-app.add_typer(documents.app)
 app.add_typer(runs.app, name="runs")
 app.add_typer(data.app, name="data")
 app.add_typer(memory.app, name="memory")
 app.add_typer(portfolio.app, name="portfolio")
 app.command()(setup.init)
 app.command()(setup.doctor)
-app.command()(mcp.mcp)
+app.command()(setup.mcp)
 
 
 @app.callback(invoke_without_command=True)

@@ -70,6 +70,22 @@ def sync(json: Json = False, offline: Offline = False) -> None:
 
 
 @app.command()
+def repair(json: Json = False, offline: Offline = False) -> None:
+    """Remove damaged responses, and rebuild the index of companies from the rest."""
+    from finance_crew.market.sync import Sync
+    from finance_crew.settings import Settings
+
+    with showing_progress() as progress:
+        removed, restored = Sync(Settings.load(offline=offline), progress).repair()
+    if json:
+        print_json({"removed": removed, "companies_restored": restored})
+        return
+    for key in removed:
+        typer.echo(printable(f"Removed {key}. It is downloaded when next needed, or import it."))
+    typer.echo(f"Damaged responses removed: {len(removed):,}. Companies restored: {restored:,}.")
+
+
+@app.command()
 def status(json: Json = False, offline: Offline = False) -> None:
     """Say what is stored, and where."""
     from finance_crew.market.sync import Sync
@@ -81,7 +97,7 @@ def status(json: Json = False, offline: Offline = False) -> None:
     cache, table, synced = Cache(settings.home), MarketTable(settings), Sync(settings).last()
     facts = {
         "home": str(settings.home),
-        "companies_listed": table.directory.count(),
+        "companies_listed": table.company_index.count(),
         "companies_with_facts": cache.count("sec/facts/"),
         "companies_in_market_table": table.count(),
         "filings": cache.count("sec/filing/"),

@@ -11,7 +11,7 @@ Offline = Annotated[bool, typer.Option("--offline", help="Use only what is store
 AsOf = Annotated[
     str | None, typer.Option(metavar="DATE", help="Use only what had been filed by this day.")
 ]
-Model = Annotated[str | None, typer.Option(help='Any CrewAI model, or "builtin".')]
+Model = Annotated[str | None, typer.Option(help='The name of a model, or "builtin".')]
 Review = Annotated[
     bool | None, typer.Option(help="Pause for feedback at each task. Default: at a terminal.")
 ]

@@ -1,7 +1,6 @@
 """`runs`: what was recorded."""
 
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, NoReturn
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -21,8 +20,7 @@ from finance_crew.cli.options import (
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from finance_crew.runs.recording import Recordings
-    from finance_crew.runs.run import Run
+    from finance_crew.runs.store import RunStore
 
 app = typer.Typer(
     help="List, show, compare, replay and resume runs.", no_args_is_help=True, rich_markup_mode=None
@@ -41,13 +39,13 @@ def list_runs(
     """List the latest runs, the newest first."""
     from finance_crew.runs import views
 
-    recordings = _recordings().latest(limit)
+    stored_runs = _run_store().latest(limit)
     if jsonl:
-        _print_lines(map(views.summary, recordings))
+        _print_lines(map(views.summary, stored_runs))
     elif json:
-        print_json({"runs": [views.summary(recording) for recording in recordings]})
+        print_json({"runs": [views.summary(stored) for stored in stored_runs]})
     else:
-        print(views.listing(recordings))
+        print(views.listing(stored_runs))
 
 
 @app.command()
@@ -59,20 +57,21 @@ def show(
     offline: Offline = False,
 ) -> None:
     """Show a run's report, plan, feedback and calls. JSON has every message in full."""
-    from finance_crew.reports.terminal import print_report
+    from finance_crew.cli.console import print_report
+    from finance_crew.cli.interaction import save
     from finance_crew.runs import views
 
-    recording = _recordings().find(which)
+    stored = _run_store().find(which)
     if out:
-        _save(recording.as_delivered(), out)
+        save(stored.as_delivered(), out)
     if jsonl:
-        _print_lines(views.lines(recording))
+        _print_lines(views.lines(stored))
     elif json:
-        print_json(views.document(recording))
+        print_json(views.document(stored))
     elif not out:
-        if recording.ending():
-            print_report(recording.as_delivered().report)
-        print(f"\n{views.account(recording)}")
+        if stored.result():
+            print_report(stored.as_delivered().report)
+        print(f"\n{views.account(stored)}")
 
 
 @app.command()
@@ -80,7 +79,9 @@ def replay(
     which: Which = "last", out: Out = None, json: Json = False, offline: Offline = False
 ) -> None:
     """Build a run's report again from its recording, with no network and no model."""
-    run, is_reproduced = _recordings().find(which).replay()
+    from finance_crew.cli.interaction import deliver
+
+    run, is_reproduced = _run_store().find(which).replay()
     if not is_reproduced:
         typer.echo(
             "This release would lay the report out otherwise. Here it is as written.", err=True
@@ -103,12 +104,13 @@ def resume(
 ) -> None:
     """Go on from a run's last finished task, on a fresh budget."""
     from finance_crew import research
+    from finance_crew.cli.interaction import at_terminal, deliver
     from finance_crew.runs.budget import Budget
     from finance_crew.settings import Settings
 
-    settings, recording = Settings.load(offline=offline), _recordings().find(which)
+    settings, stored = Settings.load(offline=offline), _run_store().find(which)
     budget = Budget(max_calls, max_tokens, max_cost, max_seconds)
-    run = research.resume(recording, settings, model=model, review=review, budget=budget)
+    run = at_terminal(research.resume, stored, settings, model=model, review=review, budget=budget)
     deliver(run, json, out)
 
 
@@ -117,44 +119,21 @@ def diff(
     first: Which, second: Which = "last", json: Json = False, offline: Offline = False
 ) -> None:
     """Compare two runs' plans, figures and cost."""
-    from finance_crew.runs.difference import Difference
+    from finance_crew.runs.views import Difference
 
-    recordings = _recordings()
-    difference = Difference(recordings.find(first), recordings.find(second))
+    stored_runs = _run_store()
+    difference = Difference(stored_runs.find(first), stored_runs.find(second))
     if json:
         print_json(difference.to_json())
     else:
         print(difference)
 
 
-def deliver(run: "Run", json: bool, out: Path | None) -> NoReturn:
-    from finance_crew.finance.figures import EXIT_CODES
-    from finance_crew.reports.dialogue import say
-    from finance_crew.reports.terminal import print_report
-
-    if json:
-        print_json(run.to_json())
-    else:
-        print_report(run.report)
-    if out:
-        _save(run, out)
-    say(run.closing())
-    raise typer.Exit(EXIT_CODES[run.report.status])
-
-
-def _save(run: "Run", out: Path) -> None:
-    from finance_crew.reports.dialogue import say
-    from finance_crew.reports.export import save_report
-
-    save_report(out, run.report, run.to_json())
-    say(f"Saved {out}")
-
-
-def _recordings() -> "Recordings":
-    from finance_crew.runs.recording import Recordings
+def _run_store() -> "RunStore":
+    from finance_crew.runs.store import RunStore
     from finance_crew.settings import Settings
 
-    return Recordings(Settings.load().home)
+    return RunStore(Settings.load().home)
 
 
 def _print_lines(documents: "Iterable[object]") -> None:

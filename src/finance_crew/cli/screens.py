@@ -13,12 +13,16 @@ if TYPE_CHECKING:
     from datetime import date
 
     from finance_crew.screens.definition import Screen
-    from finance_crew.screens.routine import Outcome
+    from finance_crew.screens.job import Outcome
     from finance_crew.screens.schedule import Crontab
     from finance_crew.settings import Settings
 
+WHERE = 'As in "net_margin > 20%", or "net_margin > 20% in each of the last 5 years".'
+
 app = typer.Typer()
-schedule = typer.Typer(help="Run screens from cron.", no_args_is_help=True, rich_markup_mode=None)
+schedule = typer.Typer(
+    help="Run screens and watches from cron.", no_args_is_help=True, rich_markup_mode=None
+)
 app.add_typer(schedule, name="schedule")
 
 
@@ -33,11 +37,15 @@ def _count(least: int, help: str) -> Any:
 @app.command()
 def screen(
     name: Annotated[str | None, typer.Argument(help="A screen in screens.yaml.")] = None,
-    where: Annotated[list[str] | None, _texts("FORMULA", 'As in "net_margin > 20%".')] = None,
+    where: Annotated[list[str] | None, _texts("FORMULA", WHERE)] = None,
+    period: Annotated[str | None, _texts("year|ttm", "The latest year, or twelve months.")] = None,
     sector: Annotated[list[str] | None, _texts("S", "Such as consumer or tech.")] = None,
     industry: Annotated[list[str] | None, _texts("WORDS", "Words of its name.")] = None,
     exchange: Annotated[list[str] | None, _texts("E", "Such as NYSE or NASDAQ.")] = None,
     watchlist: Annotated[list[str] | None, _texts("A,B", "Only these companies.")] = None,
+    exclude_sector: Annotated[list[str] | None, _texts("S", "Leave out a sector.")] = None,
+    exclude_industry: Annotated[list[str] | None, _texts("WORDS", "Leave out an industry.")] = None,
+    exclude_company: Annotated[list[str] | None, _texts("A,B", "Leave out companies.")] = None,
     columns: Annotated[list[str] | None, _texts("A,B", "More metrics to show.")] = None,
     sort: Annotated[str | None, _texts("METRIC", "Highest first, unless asc follows.")] = None,
     limit: Annotated[int | None, _count(1, "Show at most this many matches.")] = None,
@@ -57,10 +65,9 @@ def screen(
     """Find the companies that meet a condition, and say who has entered and left."""
     from finance_crew.finance.figures import EXIT_CODES
     from finance_crew.market.workers import collect_rarely
-    from finance_crew.screens.choice import choose_screen
-    from finance_crew.screens.routine import Routine
+    from finance_crew.screens.definition import choose_screen
+    from finance_crew.screens.job import ScreenJob
     from finance_crew.settings import Settings
-    from finance_crew.write_ups import write_up
 
     if csv and json:
         raise UsageError("Choose one of --csv and --json.")
@@ -68,22 +75,28 @@ def screen(
         raise UsageError("--out saves a screen's result. Leave out --list and --history.")
     given: dict[str, object] = {"where": where, "sector": sector, "industry": industry}
     given |= {"exchange": exchange, "watchlist": watchlist, "columns": columns, "sort": sort}
-    given |= {"limit": limit, "max_calls": max_calls, "research": research}
+    given |= {"limit": limit, "max_calls": max_calls, "research": research, "period": period}
+    given |= {"exclude_sector": exclude_sector, "exclude_industry": exclude_industry}
+    given |= {"exclude_company": exclude_company}
     settings, day = Settings.load(offline=offline), read_date(as_of)
     if list_screens:
         return _list(settings, json)
     if history:
         return _history(choose_screen(settings.config, name, given), settings, day, json)
     collect_rarely()
-    routine = Routine(settings, name, scheduled, notify)
-    with routine.guarded():
+    job = ScreenJob(settings, name, scheduled, notify)
+    with job.guarded():
         with showing_progress() as progress:
-            outcome = routine.run(choose_screen(settings.config, name, given), day, progress)
-        write_up(outcome, settings, day)
-        if scheduled:
-            from finance_crew.reports.screen import as_text
+            outcome = job.run(choose_screen(settings.config, name, given), day, progress)
+        if outcome.result.screen.research:
+            from finance_crew.cli.interaction import show_progress
+            from finance_crew.research import write_up
 
-            path = routine.save(outcome, as_text(outcome, list_gaps=True))
+            write_up(outcome, settings, day, show_progress)
+        if scheduled:
+            from finance_crew.reports.export import archive_screen
+
+            path = archive_screen(job.folder, outcome)
             typer.echo(f"{path}: {' '.join([outcome.status + '.', *outcome.mishaps])}", err=True)
     if json:
         typer.echo(outcome.to_json())
@@ -99,7 +112,7 @@ def screen(
 
 @schedule.command()
 def show(json: Json = False, offline: Offline = False) -> None:
-    """Print the crontab lines for the screens that have a schedule."""
+    """Print the crontab lines for the screens and watchlists that have a schedule."""
     block = _block()[1]
     if json:
         print_json({"lines": block})
@@ -110,11 +123,13 @@ def show(json: Json = False, offline: Offline = False) -> None:
 @schedule.command()
 def install() -> None:
     """Put those lines in your crontab, in place of this project's earlier ones."""
-    crontab, block = _block()
+    crontab, block, watches = _block()
     changed = crontab.replace(block)
-    typer.echo(
-        f"Scheduled screens: {len(block[1:-1])}." + " The crontab is unchanged." * (not changed)
+    counts = (
+        f"Scheduled screens: {len(block[1:-1]) - watches}."
+        + f" Watchlists: {watches}." * bool(watches)
     )
+    typer.echo(counts + " The crontab is unchanged." * (not changed))
 
 
 @schedule.command()
@@ -127,38 +142,49 @@ def remove() -> None:
     typer.echo(f"{'Removed the' if removed else 'The crontab has no'} screens of {Path.cwd()}.")
 
 
-def _block() -> tuple["Crontab", list[str]]:
-    from finance_crew.screens.config import load_screens
+def _block() -> tuple["Crontab", list[str], int]:
+    """The crontab, this project's lines for it, and how many of those are watches."""
+    from finance_crew.screens.saved import load_screens
     from finance_crew.screens.schedule import Crontab
     from finance_crew.settings import Settings
+    from finance_crew.watch import load_watchlists
 
     settings = Settings.load()
     crontab = Crontab(settings, Path.cwd())
-    if not (block := crontab.block(load_screens(settings.config).values())):
+    screens, watchlists = load_screens(settings.config), load_watchlists(settings.config)
+    jobs = [(s.schedule, ["screen", name]) for name, s in screens.items() if s.schedule]
+    watches = [
+        (w.schedule, ["report", "watch", "--watchlist", name])
+        for name, w in watchlists.items()
+        if w.schedule
+    ]
+    if not (block := crontab.block([*jobs, *watches])):
         typer.echo('No screen has a schedule. Add `schedule: "0 7 * * 1-5"` to one.', err=True)
     elif unseen := crontab.unseen_settings():
         typer.echo(f"Cron will not see {', '.join(unseen)}. Put them in .env.", err=True)
-    return crontab, block
+    return crontab, block, len(watches)
 
 
 def _print(outcome: "Outcome", csv: bool, list_gaps: bool) -> None:
+    from finance_crew.cli.console import print_content
     from finance_crew.redaction import printable
-    from finance_crew.reports.screen import as_csv, as_text, missing, screen_content
-    from finance_crew.reports.terminal import print_content
+    from finance_crew.reports.content import screen_content, screen_gaps
+    from finance_crew.reports.export import screen_csv
+    from finance_crew.reports.plain import screen_text
 
     if not csv:
         return print_content(
-            lambda: screen_content(outcome, list_gaps), lambda: as_text(outcome, list_gaps)
+            lambda: screen_content(outcome, list_gaps), lambda: screen_text(outcome, list_gaps)
         )
     result = outcome.result
-    typer.echo(as_csv(result), nl=False)
-    asides = [result.summary(), *result.notes, *missing(result, list_gaps), *outcome.mishaps]
+    typer.echo(screen_csv(result), nl=False)
+    asides = [result.summary(), *result.notes, *screen_gaps(result, list_gaps), *outcome.mishaps]
     asides += [run["report"] for run in outcome.research]
     return typer.echo(printable("\n".join(asides)), err=True)
 
 
 def _list(settings: "Settings", json: bool) -> None:
-    from finance_crew.screens.config import load_screens
+    from finance_crew.screens.saved import load_screens
 
     screens = [
         {
@@ -176,7 +202,7 @@ def _list(settings: "Settings", json: bool) -> None:
 
 
 def _history(screen: "Screen", settings: "Settings", as_of: "date | None", json: bool) -> None:
-    from finance_crew.screens.history import History
+    from finance_crew.screens.results import History
 
     runs = History(settings.home, screen, as_of).runs()
     if json:

@@ -1,11 +1,12 @@
-"""`init` and `doctor`: starting a project, and finding what is wrong with one."""
+"""`init`, `doctor` and `mcp`: starting a project, testing it, and serving its tools."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from finance_crew.cli.options import Json, print_json
+from finance_crew.cli.options import AsOf, Json, Offline, print_json, read_date
+from finance_crew.environment import importing_crewai
 
 
 def init(
@@ -36,8 +37,7 @@ def doctor(
     ] = False,
 ) -> None:
     """Check the settings, the model, the data services and the stores, and say what to fix."""
-    from finance_crew.doctor import examine
-    from finance_crew.doctor.checks import summary
+    from finance_crew.doctor import examine, summary
 
     checks = []
     for check in examine(model, offline):
@@ -50,3 +50,17 @@ def doctor(
     else:
         typer.echo(f"\n{summary(checks)}")
     raise typer.Exit(code)
+
+
+def mcp(as_of: AsOf = None, offline: Offline = False) -> None:
+    """Serve the tools to an MCP client, over standard input and output."""
+    from finance_crew.cli.console import reserve_stdout
+    from finance_crew.settings import Settings
+
+    settings, day = Settings.load(offline=offline), read_date(as_of)
+    output = reserve_stdout()  # Before CrewAI and its dependencies load, as they may print.
+
+    with importing_crewai():
+        from finance_crew.mcp_server import Toolbox, serve
+
+    serve(Toolbox(settings, day), output)

@@ -5,17 +5,19 @@ market/ holds invented companies in the SEC's own formats. They reach no other s
 
 import tempfile
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from datetime import date
 from pathlib import Path
 
 from finance_crew.errors import SourceFailure
-from finance_crew.market.directory import Directory
+from finance_crew.market.company_index import CompanyIndex
 from finance_crew.market.importing import Importer
 from finance_crew.research import research
-from finance_crew.runs.run import Run
+from finance_crew.runs.events import Listener
+from finance_crew.runs.records import Run
 from finance_crew.settings import BUILTIN, Settings, packaged_folder
 from finance_crew.sources.cache import Cache
+from finance_crew.sources.sec import filing_key
 
 MARKET = Path(__file__).parent / "market"
 #: The day after the market's last filing, so that its figures never grow stale.
@@ -28,17 +30,32 @@ QUESTIONS = (
 )
 
 
-def run_demo() -> Iterator[Run]:
+@contextmanager
+def demo_settings() -> Iterator[Settings]:
+    """The settings of a temporary home that holds the fictional market."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         home = Path(folder)
-        Importer(Cache(home), Directory(home)).load(MARKET)
-        settings = Settings(
+        Importer(Cache(home), CompanyIndex(home)).load(MARKET)
+        _fetch_embedding_model()
+        yield Settings(
             home, packaged_folder("config"), offline=True, sec_base_url="https://fictional.invalid"
         )
-        _fetch_embedding_model()
+
+
+def add_annual_reports(home: Path) -> None:
+    """Give every number a document to open. Only the workspace has a use for them."""
+    from finance_crew.demo.annual_reports import annual_reports
+
+    cache = Cache(home)
+    for cik, period_end, report in annual_reports(MARKET):
+        cache.store(filing_key(cik, period_end), report)
+
+
+def run_demo(listener: Listener) -> Iterator[Run]:
+    with demo_settings() as settings:
         for question in QUESTIONS:
             yield research(
-                question, settings, model=BUILTIN, as_of=TODAY, review=False, banner=BANNER
+                question, settings, model=BUILTIN, as_of=TODAY, banner=BANNER, listener=listener
             )
 
 

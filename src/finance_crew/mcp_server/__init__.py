@@ -1,1 +1,0 @@
-"""The crew's tools and the fact-checker, for any client of the Model Context Protocol."""
