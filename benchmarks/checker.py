@@ -15,16 +15,15 @@ from decimal import Decimal
 from itertools import pairwise
 from pathlib import Path
 
+from finance_crew.checker.drafts import check_draft
+from finance_crew.checker.factcheck import check_text
+from finance_crew.checker.quotations import numbers_in
 from finance_crew.errors import Unavailable
-from finance_crew.evidence.checker import check_draft
-from finance_crew.evidence.factcheck import check_text
-from finance_crew.evidence.ledger import Ledger
-from finance_crew.evidence.quotations import numbers_in
+from finance_crew.evidence import Ledger
 from finance_crew.finance.figures import Figure
 from finance_crew.finance.periods import Period
-from finance_crew.market.directory import Company
+from finance_crew.market.company_index import Company, short_name
 from finance_crew.market.market import Market
-from finance_crew.market.names import short_name
 from finance_crew.settings import Settings
 
 PHRASINGS = Path(__file__).with_name("checker_phrasings.toml")
@@ -86,10 +85,10 @@ class Writer:
     def __init__(self, market: Market, seed: int) -> None:
         self.market = market
         self.random = random.Random(seed)
-        self.companies = [c for c in market.companies.directory.with_facts() if c.symbol]
+        self.companies = [c for c in market.companies.company_index.with_facts() if c.symbol]
 
     def figure(self, company: Company, metric: str, year: int) -> Figure:
-        return self.market.books(company).figure(metric, Period(year))
+        return self.market.financials(company).figure(metric, Period(year))
 
     def case(self, phrasing: str) -> Case:
         """Draw until the figures exist and the phrasing can be true of them."""
@@ -270,7 +269,7 @@ def main() -> None:
     options = parser.parse_args()
     phrasings = tomllib.loads(PHRASINGS.read_text(encoding="utf-8"))[options.set]
     market = Market(Settings.load(offline=True))
-    if len(market.companies.directory.with_facts()) < 2:
+    if len(market.companies.company_index.with_facts()) < 2:
         parser.error("no companies are stored. Run `finance-crew data import` first")
     counts, misses = run(market, phrasings, options.cases, options.seed)
     columns = ("check", "draft", "cited", "baseline", "contradicted")

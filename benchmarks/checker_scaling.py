@@ -10,8 +10,8 @@ from functools import partial
 
 from checker import PHRASINGS, Writer
 
-from finance_crew.evidence.checker import check_draft
-from finance_crew.evidence.factcheck import check_text
+from finance_crew.checker.drafts import check_draft
+from finance_crew.checker.factcheck import check_text
 from finance_crew.market.market import Market
 from finance_crew.settings import Settings
 

@@ -1,4 +1,4 @@
-"""What a question costs in each orchestration and in CrewAI's stock wiring.
+"""What a question costs in each orchestration and in CrewAI's stock wiring, with memory or not.
 
 All have the same agents, tasks and tools, and talk to one scripted server. The script does the
 least that each wiring allows. Run: uv run python -m benchmarks.crew
@@ -17,7 +17,7 @@ from functools import partial
 from pathlib import Path
 
 from finance_crew import demo
-from finance_crew.market.directory import Directory
+from finance_crew.market.company_index import CompanyIndex
 from finance_crew.market.importing import Importer
 from finance_crew.market.market import Market
 from finance_crew.research import research
@@ -45,7 +45,7 @@ CASES = {
     "Peers and news": Case(
         "How is Quillwing Airways doing against its competitors, and what is in the news?",
         {ANALYST: call("peers", companies=["QLWG"]), RESEARCHER: call("news", companies=["QLWG"])},
-        "Quillwing Airways' revenue was {E1} in FY2025.",
+        "Quillwing Airways' revenue was {E1} in FY2025. The table has its competitors.",
     ),
     "Product line": Case(
         demo.QUESTIONS[1], {ANALYST: call("segments", companies=["MRWF"])}, "The table ranks them."
@@ -72,7 +72,11 @@ def respond(case, request):
     messages, tools = body["messages"], {t["function"]["name"] for t in body.get("tools", ())}
     system, prompt = messages[0]["content"], str(messages[-1]["content"])
     reply = case.answer
-    if schema := body.get("response_format", {}).get("json_schema", {}).get("schema"):
+    if "Reply with JSON alone" in prompt:
+        reply = plan(**{TASKS[role]: "Look it up." for role in case.work})
+    elif system.startswith("You are Claim auditor"):
+        reply = json.dumps({"1": "opinion"})
+    elif schema := body.get("response_format", {}).get("json_schema", {}).get("schema"):
         reply = json.dumps(_smallest(schema, schema))
     elif any(message["role"] == "tool" for message in messages):
         reply = "Done."
@@ -85,8 +89,6 @@ def respond(case, request):
         reply = [call("delegate_work_to_coworker", coworker=role, **asked) for role in chosen]
     elif role := next((role for role in TASKS if role in system), None):
         reply = [case.work[role]] if role in case.work else "This needs nothing from me."
-    elif "Reply with JSON alone" in prompt:
-        reply = plan(**{TASKS[role]: "Look it up." for role in case.work})
     return completion(request, reply)
 
 
@@ -106,22 +108,23 @@ def _smallest(schema, root):
     return schema.get("default") or simple.get(schema.get("type"))
 
 
-def stock(case, settings):
+def stock(memory, case, settings):
     from crewai import LLM, Agent, Crew, Process, Task
 
-    from finance_crew.orchestration.config import CrewConfig, fill
+    from finance_crew.agents.config import CrewConfig, fill
     from finance_crew.tools import TOOLS
-    from finance_crew.tools.workspace import Workspace
+    from finance_crew.tools.tool import ToolContext
 
-    config = CrewConfig.load(settings.config, TOOLS)
-    workspace = Workspace(settings, Market(settings))
+    config = CrewConfig.load(settings.config)
+    tool_context = ToolContext(settings, Market(settings))
     agents = {
         name: Agent(
             **spec.model_dump(include={"role", "goal", "backstory", "max_iter"}),
-            tools=[TOOLS[tool](workspace=workspace) for tool in spec.tools],
+            tools=[TOOLS[tool](tool_context=tool_context) for tool in spec.tools],
             llm=LLM(model=settings.model),
         )
         for name, spec in config.agents.items()
+        if spec is not config.auditor
     }
     values = {"question": case.question, "today": "today"}
     tasks = [
@@ -140,13 +143,13 @@ def stock(case, settings):
         tasks=tasks,
         manager_agent=manager,
         process=Process.hierarchical,
-        memory=True,
+        memory=memory,
     ).kickoff()
 
 
 def ours(orchestration, case, settings):
     (settings.config / "crew.yaml").write_text(f"orchestration: {orchestration}")
-    run = research(case.question, settings, review=False)
+    run = research(case.question, settings)
     assert run.report.figures and not run.resumable, run.report.markdown
 
 
@@ -154,7 +157,7 @@ def measure(wiring, case):
     """In a fresh home, so that no run remembers another."""
     with tempfile.TemporaryDirectory() as folder, Server(partial(respond, case)) as server:
         home, url = Path(folder), f"{server.url}/v1"
-        Importer(Cache(home), Directory(home)).load(demo.MARKET)
+        Importer(Cache(home), CompanyIndex(home)).load(demo.MARKET)
         config = Path(shutil.copytree(packaged_folder("config"), home / "config"))
         settings = Settings(home, config, offline=True, model="gpt-4.1-mini")
         os.environ |= {"OPENAI_BASE_URL": url, "OPENAI_API_BASE": url, "OPENAI_API_KEY": "scripted"}
@@ -168,12 +171,13 @@ def measure(wiring, case):
 
 def main():
     wirings = {name: partial(ours, name) for name in ("routed", "delegated", "sequential")}
+    wirings |= {"stock": partial(stock, False), "stock with memory": partial(stock, True)}
     print("| Question | Wiring | Calls | Tokens sent | Seconds | Tokens to stock | Time to stock |")
     print("|---|---|--:|--:|--:|--:|--:|")
     for title, case in CASES.items():
         best = {
             name: min(measure(wiring, case) for _ in range(ROUNDS))
-            for name, wiring in (wirings | {"stock": stock}).items()
+            for name, wiring in wirings.items()
         }
         for name, (seconds, calls, tokens) in best.items():
             shares = f"{tokens / best['stock'][2]:.0%} | {seconds / best['stock'][0]:.0%}"

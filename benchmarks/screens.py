@@ -1,29 +1,36 @@
 """Import and screen a synthetic market: the real SEC files, cloned under new CIKs.
 
-    python benchmarks/screens.py [COMPANIES ...]
+    python benchmarks/screens.py [COMPANIES ...] [--imported N]
+
+With --imported, only N companies are imported, and the others get copies of their rows in the
+market table. That times the screens of a large market in a fraction of the time.
 
 The baseline is orjson on one core. Clones differ only in their first bytes, so each distinct file
 is timed, and counted as often as it occurs. Memory is read from /proc, so this needs Linux.
 """
 
+import argparse
 import gzip
 import json
 import os
 import re
 import resource
+import sqlite3
 import struct
 import subprocess
 import sys
 import tempfile
 import time
 import zlib
-from contextlib import suppress
+from contextlib import closing, suppress
 from itertools import cycle, islice
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
 import orjson
+
+from finance_crew.sources.sec import facts_key
 
 SEC = Path(__file__).resolve().parents[2] / "shared" / "data" / "sec"
 FIRST_CIK = 7_000_000
@@ -37,6 +44,19 @@ SCREENS = {
     "named screen": lambda n: ["consumer-growth"],
     "all sectors": lambda n: ["--where", f"net_margin > 25.{n}% and revenue_growth > 20%"],
 }
+#: Never seen before, so computed from the stored line items. About as many match as above.
+NEW_FORMULAS = {
+    "new formula": lambda n: [
+        "--where",
+        f"(operating_cash_flow - 1.0{n} * stock_based_compensation) / revenue > 25% "
+        "and revenue_growth > 20%",
+    ],
+}
+#: The first of each reads the filings of other periods, so these run on the smallest market only.
+OTHER_PERIODS = {
+    "trailing twelve months": lambda n: ["--period", "ttm", *SCREENS["all sectors"](n)],
+    "each of five years": lambda n: ["--where", f"each(net_margin > 25.{n}%, 5)"],
+}
 
 
 class Cost(NamedTuple):
@@ -45,7 +65,7 @@ class Cost(NamedTuple):
     megabytes: float = 0
 
 
-def clone(folder: Path, count: int) -> None:
+def clone(folder: Path, count: int, with_facts: int) -> None:
     """Each original is deflated once. A clone is its own CIK, and then that stream."""
     originals = sorted((SEC / "companyfacts").glob("*.json.gz"))
     (folder / "companyfacts").mkdir(parents=True)
@@ -61,11 +81,33 @@ def clone(folder: Path, count: int) -> None:
             start = deflater.compress(head) + deflater.flush(zlib.Z_FULL_FLUSH)
             end = struct.pack("<II", zlib.crc32(rest, zlib.crc32(head)), len(head) + len(rest))
             name = f"CIK{cik:010d}.json"
-            (folder / "companyfacts" / f"{name}.gz").write_bytes(
-                GZIP_HEADER + start + deflated + end
-            )
+            if cik < FIRST_CIK + with_facts:
+                packed = GZIP_HEADER + start + deflated + end
+                (folder / "companyfacts" / f"{name}.gz").write_bytes(packed)
             record = {"cik": cik, "name": f"Clone {cik}", "sic": sic, "tickers": [f"C{cik}"]}
             (folder / "submissions" / name).write_text(json.dumps(record | {"filings": {}}))
+
+
+def copy_rows(home: Path, imported: int, count: int) -> None:
+    """Give each clone that was not imported the stored rows of its original, and no facts."""
+    originals = len([*(SEC / "companyfacts").glob("*.json.gz")])
+    with closing(sqlite3.connect(home / "market.db")) as store, store:
+        for name in ("responses", "companies"):
+            store.execute(f"ATTACH ? AS {name}", [str(home / f"{name}.db")])
+        for cik in range(FIRST_CIK + imported, FIRST_CIK + count):
+            original = FIRST_CIK + (cik - FIRST_CIK) % originals
+            for table, fields in {
+                "rows": "replace(stamp, 'C' || cik, 'C' || ?1), year_end, quarter_end",
+                "cells": "term, value, unit, period, reason",
+                "items": "name, packed",
+            }.items():
+                rows = f"SELECT as_of, ?1, {fields} FROM {table} WHERE as_of = '' AND cik = ?2"
+                store.execute(f"INSERT INTO {table} {rows}", [cik, original])
+            store.execute(
+                "INSERT INTO responses SELECT ?, stored, x'' FROM responses WHERE key = ?",
+                [facts_key(cik), facts_key(original)],
+            )
+        store.execute("UPDATE companies SET has_facts = 1")
 
 
 def baseline() -> list[tuple[float, float]]:
@@ -96,21 +138,24 @@ def run(home: Path, *arguments: str, watch: bool = False) -> tuple[Cost, dict]:
         return cost, json.load(output)
 
 
-def measure(count: int) -> dict[str, Cost]:
+def measure(count: int, with_facts: int, other_periods: bool) -> dict[str, Cost]:
     with tempfile.TemporaryDirectory() as scratch:
         files, home = Path(scratch, "files"), Path(scratch, "home")
-        clone(files, count)
+        clone(files, count, with_facts)
         before = baseline()
         imported, report = run(home, "data", "import", str(files), watch=True)
-        assert report["loaded"]["company facts"] == count, report
+        assert report["loaded"]["company facts"] == with_facts, report
         # Once on each side of the import, since a shared machine's speed drifts.
         bare = [each for costs in (before, baseline()) for each in islice(cycle(costs), count)]
         unzip, parse = (sum(column) / 2 for column in zip(*bare, strict=True))
         print(f"\n{count:,} companies: orjson {parse:.1f} s, and decompressing {unzip:.1f} s")
+        ratio = imported.cpu / (unzip + parse) * count / with_facts
+        if with_facts < count:
+            copy_rows(home, with_facts, count)
         print(
-            f"  import: {imported.wall:.1f} s wall, {imported.cpu:.1f} s CPU, "
+            f"  import of {with_facts:,}: {imported.wall:.1f} s wall, {imported.cpu:.1f} s CPU, "
             f"{imported.megabytes:.0f} MB in all processes; CPU is "
-            f"{imported.cpu / (unzip + parse):.2f} times the baseline's (target: at most 1.5)"
+            f"{ratio:.2f} times the baseline's (target: at most 1.5)"
         )
         costs = {"import": imported}
         for name, arguments in SCREENS.items():
@@ -123,6 +168,24 @@ def measure(count: int) -> dict[str, Cost]:
                 f"{parse / cpu:.0f} by CPU (target at 8,000: 250)",
                 flush=True,
             )
+        for name, arguments in (NEW_FORMULAS | (OTHER_PERIODS if other_periods else {})).items():
+            # In turns, since a shared machine's speed drifts.
+            pairs = [
+                [run(home, "screen", *each(n)) for each in (arguments, SCREENS["all sectors"])]
+                for n in range(5)
+            ]
+            cpu, stored = (
+                median(cost.cpu for cost, _ in runs) for runs in zip(*pairs, strict=True)
+            )
+            first, found = pairs[0][0]
+            print(
+                f"  {name}: {cpu:.2f} s CPU ({first.cpu:.2f} the first time), {found['matched']} "
+                f"matches; {cpu / stored:.2f} times a stored screen's {stored:.2f} s"
+                + " (target at 8,000: at most 3)"
+                * (name in NEW_FORMULAS),
+                flush=True,
+            )
+        print(f"  market.db: {(home / 'market.db').stat().st_size / 2**20:.0f} MB")
         return costs
 
 
@@ -140,7 +203,14 @@ def _megabytes(pid: int) -> float:
 
 
 if __name__ == "__main__":
-    measured = {count: measure(count) for count in map(int, sys.argv[1:] or (800, 8000))}
+    parser = argparse.ArgumentParser()
+    parser.add_argument("companies", type=int, nargs="*", default=[800, 8000])
+    parser.add_argument("--imported", type=int, default=sys.maxsize, help="at least 154")
+    given = parser.parse_args()
+    measured = {}
+    for count in given.companies:
+        other_periods = count == min(given.companies) <= given.imported
+        measured[count] = measure(count, min(count, given.imported), other_periods)
     few, many = min(measured), max(measured)
     if few < many:
         print(f"\nCPU time for {many / few:g} times the companies:")

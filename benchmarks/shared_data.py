@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from finance_crew.market.directory import Directory
+from finance_crew.market.company_index import CompanyIndex
 from finance_crew.market.importing import Importer
 from finance_crew.sources.cache import Cache
 
@@ -18,5 +18,5 @@ def imported_home(*parts: str) -> Iterator[Path]:
     with tempfile.TemporaryDirectory() as folder:
         home = Path(folder)
         for part in parts or ("",):
-            Importer(Cache(home), Directory(home)).load(SHARED / "sec" / part)
+            Importer(Cache(home), CompanyIndex(home)).load(SHARED / "sec" / part)
         yield home
