@@ -60,5 +60,5 @@ def published():
         **{"cost_of_capital": "8.6%", "terminal_cost_of_capital": "8.19%"},
         **{"terminal_return_on_capital": "8.19%", "shares": "10,492M"},
         **{"debt": "161574M", "cash": "86780M"},
-        **{"non_operating_assets": "2954M", "minority_interests": 0},
+        **{"non_operating_assets": "2954M", "preferred_stock": 0, "minority_interests": 0},
     }

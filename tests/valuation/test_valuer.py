@@ -138,6 +138,13 @@ def test_long_term_investments_and_preferred_stock_are_reported_figures(value):
     assert value("SYF").sheet.cells["preferred_stock"].value == 1_222 * 10**6
 
 
+def test_preferred_stock_comes_before_the_common_shares_in_a_cash_flow_valuation(value):
+    owed, without = (value("PG", **given).sheet.cells for given in ({}, {"preferred_stock": 0}))
+    assert owed["preferred_stock"].value > 700 * 10**6
+    difference = without["equity_value"].value - owed["equity_value"].value
+    assert round(difference) == owed["preferred_stock"].value
+
+
 def test_investments_whose_income_is_in_the_margin_are_not_counted_again(value):
     valuation = value("BBBY")
     assert valuation.sheet.cells["non_operating_assets"].value == 0

@@ -160,7 +160,10 @@ def _cash_flow_cells(lag: int) -> dict[str, str]:
     cells |= _discounting("free_cash_flow", "cost_of_capital_{}".format, "terminal_cost_of_capital")
     return cells | {
         "operating_value": "present_value_of_years + present_terminal_value",
-        "equity_value": "operating_value - debt - minority_interests + cash + non_operating_assets",
+        "equity_value": (
+            "operating_value - debt - preferred_stock - minority_interests"
+            " + cash + non_operating_assets"
+        ),
         VALUE: "equity_value / shares",
         "terminal_share": "present_terminal_value / operating_value",
     }
@@ -199,7 +202,8 @@ CASH_FLOW = Method(
     drivers=("growth", "target_margin"),
     bridge=(
         *_PRESENT,
-        *(("=", "operating_value"), ("-", "debt"), ("-", "minority_interests")),
+        ("=", "operating_value"),
+        *(("-", "debt"), ("-", "preferred_stock"), ("-", "minority_interests")),
         *(("+", "cash"), ("+", "non_operating_assets")),
         *_TO_A_SHARE,
     ),

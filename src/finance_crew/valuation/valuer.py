@@ -167,5 +167,5 @@ class Valuer:
 def _upside(sheet: Sheet, price: Figure | None) -> Figure | None:
     if not (price and sheet.value):
         return None
-    line = Line("value over price", "percent")
+    line = Line("upside or downside", "percent")
     return sheet.derive("upside", line, "value_per_share / price - 1", {"price": price})
