@@ -16,6 +16,7 @@ from finance_crew.finance.figures import Figure, combined_source
 from finance_crew.finance.formula import parse
 from finance_crew.finance.periods import Period
 from finance_crew.text.times import When
+from finance_crew.text.words import possessive
 
 _QUOTIENTS = {"multiple": "ratio", "share": "percent"}
 
@@ -156,7 +157,7 @@ def between(now: Figure, then: Figure, function: str, years: int = 1) -> Figure:
 
 
 def described(subject: Subject) -> str:
-    owner = f"{subject.company.text}'s" if subject.company else None
+    owner = possessive(subject.company.text) if subject.company else None
     return " ".join(filter(None, (owner, subject.segment, str(subject.measure or "figure"))))
 
 
@@ -186,7 +187,7 @@ def _derived(subject: Subject, now: Figure, records: Records) -> Figure:
 
 def named(figure: Figure, records: Records) -> str:
     """`Apple's revenue for FY2024`."""
-    return f"{records.name(figure.company)}'s {title(figure)} for {figure.period}"
+    return f"{possessive(records.name(figure.company))} {title(figure)} for {figure.period}"
 
 
 def said(figure: Figure, records: Records) -> str:

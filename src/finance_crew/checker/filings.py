@@ -25,7 +25,7 @@ from finance_crew.market.market import Market
 from finance_crew.sources.inline_xbrl import InlineFact
 from finance_crew.text.company_names import WELL_KNOWN_RANK, ProseNames
 from finance_crew.text.times import DAYS_OFF, When
-from finance_crew.text.words import Mention, is_plain, stems
+from finance_crew.text.words import Mention, is_plain, possessive, stems
 
 #: The tags by which a segment's revenue and profit are known.
 _METRIC_OF_TAG = {
@@ -201,7 +201,7 @@ class Filings:
 
     def _open_text(self, report: Report) -> FilingText:
         page = self._market.reports(self._names.met[report.company]).document(report)
-        name = f"{self.name(report.company)}'s report for {report.period}"
+        name = f"{possessive(self.name(report.company))} report for {report.period}"
         return FilingText(replace(report.source, name=name), read_html(page).pages())
 
     def _figure(self, company: Company, metric: str, period: Period) -> Figure:

@@ -29,6 +29,7 @@ from finance_crew.finance.units import currency_of
 from finance_crew.market.market import NEAR_DAYS
 from finance_crew.text.numbers import Quantity
 from finance_crew.text.times import When
+from finance_crew.text.words import possessive
 
 #: "Over $391 million" is true of $391 billion, and is still a slip.
 FAR_FROM_BOUND = 100
@@ -219,7 +220,7 @@ def _moved(claim: Claim, now: Figure, records: Records) -> Verdict:
     if now.unit != then.unit:
         raise NoData(f"one figure is in {now.unit} and the other in {then.unit}")
     side = "above" if now.value > then.value else "below" if now.value < then.value else "equal to"
-    whose = f"{records.name(then.company)}'s " * (then.company != now.company)
+    whose = f"{possessive(records.name(then.company))} " * (then.company != now.company)
     whose += f"{then.segment} " if then.segment and then.segment != now.segment else ""
     reason = f"{said(now, records)}, {side} {whose}{show(then)} for {then.period}"
     holds = (now.value - then.value) * claim.direction > 0

@@ -10,9 +10,10 @@ from finance_crew.finance.periods import Period
 from finance_crew.finance.statistics import MEDIAN, is_statistic
 from finance_crew.market.company_index import Company
 from finance_crew.planner.valuation import write_valuations
-from finance_crew.planner.writer import possessive, write_answer
+from finance_crew.planner.writer import write_answer
 from finance_crew.reports.tables import grouped
 from finance_crew.text.question import Request
+from finance_crew.text.words import possessive
 
 
 def write_lead(metrics: Sequence[str], companies: Sequence[Company], ledger: Ledger) -> str:

@@ -14,6 +14,7 @@ from finance_crew.reports.labels import listed
 from finance_crew.reports.tables import grouped
 from finance_crew.text.lookups import is_amount
 from finance_crew.text.question import Request
+from finance_crew.text.words import possessive
 
 #: The tables have the rest.
 MAX_METRICS = 9
@@ -254,9 +255,3 @@ def _place(index: int, count: int) -> str:
 
 def _nearest(figures: Sequence[Figure], anchor: Figure) -> Figure:
     return min(figures, key=lambda figure: abs((figure.period_end - anchor.period_end).days))
-
-
-def possessive(name: str) -> str:
-    if name.endswith(("'s", "\u2019s")):
-        return name
-    return f"{name}'" if name.endswith("s") else f"{name}'s"

@@ -27,6 +27,8 @@ WELL_KNOWN_RANK = 1500
 
 _TOKEN = re.compile(r"CIK\W{0,2}\d+|\$?\w+(?:[.&'\u2019-]\w+)*|&")
 _POSSESSIVE = re.compile(r"['\u2019]s$", re.IGNORECASE)
+#: What stands between the words of a name, as in "Lands' End".
+_SPACES = (" ", "' ", "\u2019 ")
 _LINKS = ("and", "&", "of", "the", "de", "for")
 _JOINED = re.compile(r"(?i)(['\u2019]s)?[\s,]*(,|and|or|vs\.?|versus|with|to|against|than)\s*")
 _OBJECTS = ("me", "us", "a", "an", "my", "our", "out", "together")
@@ -38,7 +40,7 @@ _CAPITALISED = r"\$?(?:[a-z\d]{0,4}[A-Z]|[a-z]+(?=['\u2019]s))[\w&]*"
 _WORD = rf"{_CAPITALISED}(?:[.'\u2019-]\w+)*"
 _RUN = re.compile(
     rf"CIK\W{{0,2}}\d+|(?<![\w$]){_WORD}"
-    rf"(?:(?:,? |(?<=\b\w)\. )(?:(?:&|and|of|of the|de) )?{_WORD}){{0,7}}"
+    rf"(?:(?:[,'\u2019]? |(?<=\b\w)\. )(?:(?:&|and|of|of the|de) )?{_WORD}){{0,7}}"
     r"(?:(?<=[A-Z]{2}) \d\d(?:['\u2019]s)?(?![\w%]|[.,]\d))?"  # "WD 40"
 )
 #: Each run of capitals is looked up once, in the middle of a sentence, whatever it stood in.
@@ -100,7 +102,7 @@ class ProseNames:
 
     def _find_in_run(self, run: str) -> list[Mention[Named]]:
         first, _, rest = run.partition(" ")
-        if not rest and is_plain(first):
+        if not rest and is_plain(first) and not re.match("[A-Z]{2}", first):
             return []
         found = _shift(find_companies(_FRAME + run, self._companies), -len(_FRAME))
         unknown = found and not isinstance(found[0].value, Company | AmbiguousCompany)
@@ -115,8 +117,13 @@ class ProseNames:
         known = company.has_facts or company.rank <= WELL_KNOWN_RANK
         if re.fullmatch(r"\$(?:[KMB]|MM|BN)", words) or (text.isupper() and is_plain(words)):
             return False  # "$M" is a unit.
-        if words.startswith(("$", "CIK")) or (words.isupper() and ticker_key(words) == company.id):
+        after = text[mention.start + len(words) : mention.end + 60]
+        subject = ACTS.match(after) or any(m.start < 12 for m in find_metrics(after))
+        if words.startswith(("$", "CIK")):
             return True
+        if words.isupper() and ticker_key(words) == company.id:
+            # "NOW had" is a ticker, and "buy NOW" a word that is stressed.
+            return not is_plain(words) or bool(subject) or company.id in self.met
         if (words.islower() and re.search(r"\d", words)) or self._places.issuperset(key.split()):
             return False
         if not all(is_ordinary(word) or word in self._places for word in key.split()):
@@ -126,8 +133,6 @@ class ProseNames:
         if " " in key or key != words.lower():
             return known and (key == name or name.startswith(key))
         whole = key == name or key in TRADE_NAMES or company.id in self.met
-        after = text[mention.start + len(words) : mention.end + 60]
-        subject = ACTS.match(after) or any(m.start < 12 for m in find_metrics(after))
         # "Target prices" may open a sentence, but in "Target was" no noun follows the word.
         following = re.match(" ([a-z]+)", after)
         opens = mention.start == 0 and following and not _AFTER_A_NAME.fullmatch(following[1])
@@ -311,7 +316,8 @@ class _Scan:
         for token in self._tokens[index + 1 : index + MAX_WORDS]:
             between = self._text[run[-1].end : token.start]
             legal = token.text.lower() in LEGAL_FORMS - {"and"} and between in (", ", ". ")
-            if between != " " and not legal and not (between == ". " and len(run[-1].text) < 4):
+            is_short = between == ". " and len(run[-1].text) < 4
+            if between not in _SPACES and not legal and not is_short:
                 break
             run.append(token)
         return run
@@ -389,9 +395,11 @@ class _Scan:
         """Resolve capitalised words that the index lacks, which a provider may know."""
         words = [run[0]]
         while len(words) < len(run) and not words[-1].possessive:
-            if not run[len(words)].marked or self._is_term(run[len(words)]):
+            following = run[len(words)]
+            is_owned = self._text[words[-1].end] in "'\u2019"
+            if is_owned or not following.marked or self._is_term(following):
                 break
-            words.append(run[len(words)])
+            words.append(following)
         bare = [_POSSESSIVE.sub("", word.text) for word in words]
         if all(is_ordinary(word) or word.upper() in INITIALS for word in bare):
             return 1, None

@@ -66,6 +66,12 @@ def stems(text: str) -> set[str]:
     }
 
 
+def possessive(name: str) -> str:
+    if name.endswith(("'s", "\u2019s")):
+        return name
+    return f"{name}'" if name.endswith("s") else f"{name}'s"
+
+
 def blanked(text: str, *spans: Span, fill: str = " ") -> str:
     """The text with these spans filled in, so that every other word keeps its place."""
     letters = list(text)
