@@ -235,6 +235,18 @@ REFUSED = [
     ("Symbol,Side,Qty / NKE,Verkauf,4", ':2: "Verkauf" under "Side" may change'),
     ("Symbol,Qty,Short? / AAPL,10,no / NKE,4,yes", ':3: "yes" under "Short?" may change'),
     ("Symbol,Shares,Shares Sold / AAPL,10,4", ':2: "4" under "Shares Sold" may change'),
+    ("Symbol,Status,Qty / AAPL,Vested,10 / AAPL,Forfeited,4", ':3: "Forfeited" under "Status"'),
+    ("Month,Ticker,Shares / Jan 2025,AAPL,10 / Feb 2025,AAPL,10", "on several dates"),
+    (
+        "Date,Ticker,Shares,Market Value / 2025-01-31,AAPL,10,2360 / 2025-02-28,AAPL,10,2420",
+        "on several dates",
+    ),
+    ("Account,Ticker,Qty / A,AAPL,10 / B,AAPL,2 / Both,AAPL,12", ':4: "Both" holds what the other'),
+    (
+        "Taxable / Ticker,Qty / AAPL,10 / NKE,5 / IRA / Ticker,Qty / AAPL,2"
+        " / Household / Ticker,Qty / AAPL,12 / NKE,5",
+        '"Household" holds what the other',
+    ),
     ("Cost,Gain,Loss / 1,2,3", "no column of tickers"),
     ("Ticker", "0 tickers"),
     ("Ticker,Anzahl / AAPL,12", ':1: "Anzahl" may be the number of shares'),
@@ -271,6 +283,17 @@ def test_what_is_refused(read, text, message):
     with pytest.raises(UsageError) as refusal:
         read(text.replace(" / ", "\n"))
     assert message in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("text", "held"),
+    [
+        ("Account,Ticker,Qty / A,AAPL,1 / B,AAPL,2 / C,AAPL,3 / C,NKE,5", "AAPL=6 NKE=5"),
+        ("Date,Ticker,Qty,Market Value / 2025-01-31,AAPL,1,250 / 2025-02-28,AAPL,2,500", "AAPL=3"),
+    ],
+)
+def test_accounts_and_lots_that_only_look_like_repeats_are_added_up(read, text, held):
+    assert shares(read(text.replace(" / ", "\n"))) == held
 
 
 def test_every_row_is_a_holding_or_is_named(read):

@@ -15,7 +15,7 @@ from finance_crew.market.companies import Companies
 from finance_crew.portfolio.broker_tables import Table, find_tables, legibility
 from finance_crew.portfolio.holdings import Holding, LeftOut
 from finance_crew.portfolio.listings import SOURCES_NEEDED
-from finance_crew.portfolio.positions import CLOSED, Position, read_positions
+from finance_crew.portfolio.positions import CLOSED, Position, check_accounts, read_positions
 from finance_crew.portfolio.securities import Securities, left_out
 from finance_crew.portfolio.spreadsheets import read_sheets
 from finance_crew.portfolio.trades import action_column, is_history, read_trades
@@ -82,6 +82,7 @@ def read_export(
     else:
         by_table = [export.keep_positions(read_positions(table, securities)) for table in chosen]
         positions = _without_repeats(list(filter(None, by_table)), export)
+        check_accounts(positions)
     _add_up(positions, path, export)
     export.left_out.sort(key=lambda row: row.line)
     if not 0 < len(export.holdings) <= MAX_HOLDINGS:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from itertools import groupby
@@ -18,6 +18,12 @@ HELD = re.compile(
     r"(?i)purchase|acqui|bought|^(buy|open|entry)|\blot\b|unreali[sz]ed|cost basis"
     r"|(av\w+\.?|unit) cost|(market|mkt|current|last|present) ?(val|price)"
 )
+#: What may stand in these columns. Anything else, such as "Unvested", may change what is held.
+_PLAIN_CELLS = {
+    "side": r"long|short|l|s|b|",
+    "offset": r"[0.,]*|no?|false",
+    "status": r"open|active|current|h[eo]ld(ing)?|own(ed)?|vested|settled|filled|executed|long|",
+}
 #: A row's value may be this far from its quantity times its price, as an old price explains.
 SLACK = Decimal("1.25")
 
@@ -89,7 +95,7 @@ def _is_closed(entry: Entry) -> bool:
 
 
 def _signed(entry: Entry) -> Decimal | None:
-    for role, plain in (("side", r"long|short|l|s|b|"), ("offset", r"[0.,]*|no?|false")):
+    for role, plain in _PLAIN_CELLS.items():
         if not re.fullmatch(plain, entry[role].lower()):
             heading = entry.table.heading(role)
             raise entry.error(
@@ -222,6 +228,26 @@ def _check_values(entries: Sequence[Entry]) -> None:
                 )
 
 
+def check_accounts(positions: Sequence[Position]) -> None:
+    """An account or a section that holds just what the others hold together may sum them up."""
+    held: defaultdict[str, defaultdict[str, list[Entry]]] = defaultdict(lambda: defaultdict(list))
+    for position in positions:
+        entry = position.entry
+        held[position.stock.ticker][entry["account"] or entry.section].append(entry)
+
+    def sums_up(account: str, accounts: Mapping[str, list[Entry]]) -> bool:
+        others = [entry for name, own in accounts.items() if name != account for entry in own]
+        return bool(_sum(others)) and _agree(accounts[account], others)
+
+    for accounts in (accounts for accounts in held.values() if len(accounts) > 2):
+        for account, entries in accounts.items():
+            if all(sums_up(account, each) for each in held.values() if account in each):
+                raise entries[0].error(
+                    f'"{account[:40]}" holds what the other accounts hold together, so it may be '
+                    "their summary. If so, delete its rows; if not, add the rows up into one."
+                )
+
+
 def _check_dates(table: Table, positions: Sequence[Position]) -> None:
     """Dated rows are added up as lots, so they must be neither snapshots nor unread trades."""
     if len({position.entry["as_of"] for position in positions} - {""}) > 1 or (
@@ -266,8 +292,13 @@ def _are_surely_held(table: Table, dated: Sequence[Position]) -> bool:
 def _repeats_on_each_date(table: Table, positions: Sequence[Position]) -> bool:
     if [table.header.cell(column).lower() for column in table.columns("date")] != ["date"]:
         return False
-    days = defaultdict(set)
+    days, worth = defaultdict(set), defaultdict(list)
+    is_valued = re.search("(?i)market|mkt|current", table.heading("value"))
     for position in positions:
         days[position.entry["date"]].add(position.stock.ticker)
+        if is_valued and position.entry.value and position.quantity:
+            worth[position.stock.ticker].append(abs(position.entry.value / position.quantity))
     held = list(days.values())
-    return len(held) > 1 and len(set.intersection(*held)) > 1
+    # One day's lots of a stock are all worth the same for each share.
+    has_moved = any(not is_near(min(prices), max(prices)) for prices in worth.values())
+    return len(held) > 1 and (has_moved or len(set.intersection(*held)) > 1)
