@@ -22,7 +22,7 @@ from finance_crew.errors import UsageError
 from finance_crew.market.market import Market
 from finance_crew.text.numbers import find_numbers
 from finance_crew.text.sentences import unstyled
-from finance_crew.text.words import Mention, blanked
+from finance_crew.text.words import Mention, blanked, stems
 
 MAX_BYTES = 1_000_000
 
@@ -247,10 +247,12 @@ class _Check:
         if self._first_time and times[0].carried and not times[0].quarters_back:
             times.append(replace(self._first_time, carried=True))
         is_read = bool(verdict.figure) and not claim.doubt
+        # With no word but the metric's, "sales" is no short way to say "cost of sales".
+        in_full = is_read or bool(verdict.figure and claim.keywords <= stems(claim.term))
         is_forecast = claim.forecast and claim.subject.measure and not claim.qualifier
         for id, when in () if is_forecast else dict.fromkeys(product(ids, times)):
             dated = replace(claim, subject=replace(claim.subject, when=when))
-            yield self._filings.judge_by_label(dated, id, context, in_full=is_read)
+            yield self._filings.judge_by_label(dated, id, context, in_full=in_full)
             if not is_read:
                 yield self._filings.judge_by_text(dated, id, statement.text)
         if not is_read:

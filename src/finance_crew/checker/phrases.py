@@ -12,6 +12,7 @@ from finance_crew.checker.tokens import (
     NARROWING,
     OUTDOING,
     PLACES,
+    REPORTING,
     SIGNS,
     Token,
 )
@@ -56,6 +57,8 @@ class Phrase:
         self.is_aside = tokens[0].word == "(" and not self.is_base
         #: Whether its value is in brackets after a name: "Ford ($5M)".
         self.is_tag = bool(self.value and self.before[1:]) and self.before[-1].word == "("
+        #: Whether its value is how far two figures lie apart: "topped Ford's by $5M".
+        self.is_gap = bool(self.value) and tokens[0].word == "by"
         self.company = (named := self._nearest("company")) and named.company
         self.segment = (named := self._nearest("segment")) and named.segment
         #: The token that names the metric, and what it is a share of, as in "12% of revenue".
@@ -86,11 +89,20 @@ class Phrase:
                 return signs[0]
         return 0
 
+    @property
+    def has_own_verb(self) -> bool:
+        """Whether it says what else the company did, and of no metric: "and spent $5M"."""
+        goes_on = self.lead in (*MOVES, *REPORTING, *_LEVEL, *_FILLERS, *_SCOPING, "reached")
+        return self.tokens[0].word == "and" and not (self.term or self.company or goes_on)
+
     def qualifier(self, term: Token | None) -> str | None:
         """The words that make a metric another one: "adjusted EPS", "sales in China"."""
         for token in self.tokens:
             if token.word in NARROWING or token.word in PLACES - {"us", "world", "american"}:
                 return token.text
+        for kind, basis in pairwise(self.tokens):
+            if basis.word == "basis" and kind.is_unknown:
+                return f"{kind.text} {basis.text}"
         if not term or term not in self.tokens:
             return _scope(self.after)
         index = self.tokens.index(term)
@@ -234,6 +246,8 @@ def split(tokens: Sequence[Token]) -> list[Phrase]:
     """Cut at each clause, comparison and reason, and between any two values."""
     cuts = {0, len(tokens), *(index for index in range(len(tokens)) if _starts(tokens, index))}
     for start, end in pairwise(sorted(cuts)):
+        cuts.add(start + _start_of_gap(tokens[start:end]))
+    for start, end in pairwise(sorted(cuts)):
         values = [index for index in range(start, end) if tokens[index].is_value]
         cuts.update(_joint(tokens, one + 1, other) for one, other in pairwise(values))
     for start, end in pairwise(sorted(cuts)):
@@ -307,6 +321,19 @@ def _joint(tokens: Sequence[Token], start: int, end: int) -> int:
     return start + words.index("at") if "at" in words else end
 
 
+def _start_of_gap(tokens: Sequence[Token]) -> int:
+    """Where "by $5M" starts in "than Ford's by $5M". Otherwise 0."""
+    if tokens[0].word != "than" and not _outdoes(tokens, 0):
+        return 0
+    for index, token in enumerate(tokens):
+        if token.word in MOVES or token.word in (",", "and", "which"):
+            break  # In "than Ford's, which fell by 2%", it is Ford's own change.
+        following = (t for t in tokens[index + 1 :] if t.is_value or t.word not in _FILLERS)
+        if token.word == "by" and next(following, token).is_value:
+            return index
+    return 0
+
+
 def _end_of_aside(tokens: Sequence[Token], following: Sequence[Token]) -> int:
     """Where "($2 a share)" ends, or "than Ford" in "than Ford, at $5M". Otherwise 0."""
     words = [token.word for token in tokens]
@@ -353,7 +380,7 @@ def _is_start(tokens: Sequence[Token], index: int) -> bool:
         and following[1].when
     ):
         return True
-    if previous == "on" and when.period:
+    if previous == "on" and (when.period or when.quarter):
         return any(token.is_value for token in tokens[:index])
     return previous in ("from", "since", "between") or (previous == "over" and when.anchored)
 

@@ -72,6 +72,7 @@ def read(tokens: Sequence[Token], topic: Topic) -> tuple[list[Claim], Topic]:
     for amount, rate in pairwise(phrases):
         if rate.lead == "or" and rate.is_change and not (amount.term or amount.mover):
             amount.mover, amount.is_change = rate.mover, True  # "$8M or 2% higher"
+    _link_gaps(phrases)
     _pair_lists(tokens, phrases)
     _find_subjects(phrases, topic)
     _link_bases(phrases)
@@ -84,7 +85,28 @@ def read(tokens: Sequence[Token], topic: Topic) -> tuple[list[Claim], Topic]:
             own.insert(0, previous := _numeric(phrase, previous))
         for claim in own:
             claims += _for_each_listed(_with_cautions(claim, phrase, tokens, topic), phrase)
-    return claims, _topic_after(phrases, topic)
+    return list(_doubting_repeats(claims)), _topic_after(phrases, topic)
+
+
+def _link_gaps(phrases: Sequence[Phrase]) -> None:
+    """Read "topped Ford's by $5M" and "higher than Ford's by $5M" as changes from Ford's."""
+    for main, base, gap in zip(phrases, phrases[1:], phrases[2:], strict=False):
+        if gap.is_gap and base.is_against:
+            words = (base.tokens[0], *reversed(main.tokens))
+            gap.mover = next((t for t in words if t.word in OUTDOING | COMPARATIVES), None)
+            gap.base, gap.is_change = base, True
+
+
+def _doubting_repeats(claims: Sequence[Claim]) -> Iterator[Claim]:
+    """A sentence gives a figure once. A second number for it is of something that went unread."""
+    given = set()
+    for claim in claims:
+        if claim.quantity:
+            key = claim.subject, claim.quantity.kind, claim.is_change and (claim.base,)
+            if key in given and not claim.doubt:
+                claim = replace(claim, doubt="the sentence has already given that figure")
+            given.add(key)
+        yield claim
 
 
 def _pair_lists(tokens: Sequence[Token], phrases: Sequence[Phrase]) -> None:
@@ -118,7 +140,8 @@ def _find_subjects(phrases: Sequence[Phrase], topic: Topic) -> None:
             last = Subject(company, label.term.measure if label.term else topic.measure)
     for index, phrase in enumerate(phrases):
         known, previous, rival = last, phrases[max(0, index - 1)], phrases[max(0, index - 2)]
-        if phrase.is_change and previous.is_against and previous.value and not phrase.term:
+        is_theirs = previous.is_against and previous.value and not (phrase.term or phrase.is_gap)
+        if phrase.is_change and is_theirs:
             known = previous.subject if previous.company else last  # "against Ford's $5M, up 2%"
         elif phrase.is_against and index > 1 and rival.is_against and not rival.value:
             known = replace(last, company=rival.subject.company)  # "than Ford ($5M vs $4M)"
@@ -186,7 +209,9 @@ def _link_bases(phrases: Sequence[Phrase]) -> None:
             continue
         waiting = [phrase] if is_new and phrase.lead != "to" else [*waiting, phrase]
         previous = phrases[max(0, index - 1)]
-        if previous.is_base and (phrase.lead == "to" or index == 1):
+        if phrase.is_gap:
+            waiting = []
+        elif previous.is_base and (phrase.lead == "to" or index == 1):
             phrase.base = previous
         elif index and phrase.is_change and not is_new and not phrase.when:
             # "From $4M to $5M, a rise of 25%"
@@ -206,7 +231,7 @@ def _find_times(phrases: Sequence[Phrase], topic: When) -> None:
             main = next((p for p in phrases if p.base is base), phrases[max(0, index - 1)])
             now, then, when = main.subject, base.subject, main.subject.when
             if named := base.base_when or main.base_when:
-                when = named.within(when)
+                when = _start(named, when)
             elif (then.company, then.measure, then.segment) == (
                 now.company,
                 now.measure,
@@ -227,7 +252,17 @@ def _time_ahead(phrase: Phrase, following: Sequence[Phrase], last: When) -> When
         is_other = ahead.company not in (None, phrase.subject.company) or ahead.term
         if last.carried and ahead.is_against and (is_other or ahead.segment) and ahead.base_when:
             return replace(ahead.base_when, carried=bool(ahead.value))
+        if ahead.is_against and ahead.base_when and ahead.value:
+            return None  # What follows "versus 6% in 2Q24" goes on with the comparison.
     return None
+
+
+def _start(named: When, now: When) -> When:
+    """When a change began. For the first quarter, "the fourth quarter" is the year before's."""
+    then = named.within(now)
+    if named.quarter and then.period and now.period and named.quarter > now.period.quarter:
+        return replace(then, period=then.period.years_back(1))
+    return then
 
 
 def _base(phrase: Phrase) -> Subject | None:
@@ -237,7 +272,7 @@ def _base(phrase: Phrase) -> Subject | None:
         is_named = base.company or base.term or base.segment or base.base_when
         return base.subject if base.value or (is_named and not base.unknown) else Subject()
     if phrase.base_when and not phrase.is_base:
-        return replace(subject, when=phrase.base_when.within(subject.when), cited=None)
+        return replace(subject, when=_start(phrase.base_when, subject.when), cited=None)
     if span := next((token.span for token in phrase.tokens if token.span), None):
         return replace(subject, when=replace(subject.when.back(4 * span), carried=True), cited=None)
     return None
@@ -369,6 +404,9 @@ def _with_cautions(claim: Claim, phrase: Phrase, tokens: Sequence[Token], topic:
         "a reason often speaks of a part of the figure": not phrase.company
         and any(token.word in CAUSE and token is not tokens[0] for token in clause),
         "what moved it may be one cause among several": _is_contribution(phrase, tokens),
+        "its verb may speak of something else": phrase.has_own_verb,
+        "it may be a gap to something else": _is_rate(phrase)
+        and any(token.word in OUTDOING for token in phrase.after[:1]),
         "it is one of a row of numbers with no headings": any(
             one.is_value and other.is_value for one, other in pairwise(tokens)
         ),
