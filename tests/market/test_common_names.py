@@ -15,6 +15,8 @@ from finance_crew.sources.sec import Submission, filing_key
     [
         ("COST", "Costco"),
         ("AMD", "AMD"),
+        ("EPC", "Edgewell Personal Care"),
+        ("BLMN", "Bloomin\u2019 Brands"),
         ("DAL", "Delta"),
         ("HD", "Home Depot"),
         ("UAL", "United Airlines"),

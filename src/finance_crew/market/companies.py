@@ -255,8 +255,11 @@ def common_name(company: Company, companies: Companies, cache: Cache) -> str:
             words = [_as_written(word, text) for word in words]
     shortest = len(words)
     while shortest > 1 and words[shortest - 1].lower() in _TRADES:
+        if words[shortest - 2].endswith(("'", "\u2019")):
+            break  # "Bloomin'" cannot stand alone.
         shortest -= 1
-    if shortest > 2 and "".join(word[0] for word in words) == company.id:
+    initials = "".join(word[0] for word in words)
+    if shortest > 2 and initials == company.id and company.rank <= HOUSEHOLD_RANK:
         return company.id  # AMD, UPS
     if re.search(r"[a-z][A-Z]|[A-Z]{2}[a-z]", words[0]) and not words[0].startswith("Mc"):
         shortest = 1  # A coined word, such as JPMorgan, is a name by itself.
