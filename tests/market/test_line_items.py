@@ -68,6 +68,8 @@ AMOUNTS = {
     "finished goods as the only inventory": ("NKE", "inventory", "FY2026", 7_501),
     "capex under a general tag": ("SHEL", "capex", "FY2025", 18_947),
     "capex in two lines": ("HST", "capex", "FY2025", 644),
+    "a sliver under interest's own tag": ("PBH", "interest_expense", "FY2023", 69.164),
+    "interest that swaps keep below what is paid": ("JNJ", "interest_expense", "FY2021", 183),
     "a bank's deposits": ("JPM", "deposits", "FY2024", 2_406_032),
     "a bank's provision": ("JPM", "provision_for_credit_losses", "FY2024", 10_678),
     "a provision beyond that on loans": ("STEL", "provision_for_credit_losses", "FY2025", 10.158),
@@ -89,10 +91,20 @@ def test_the_amount_that_fits_is_chosen(one, case):
         ("MCD", "short_term_debt", "FY2025"),
         ("AMCR", "shares_basic", "2026Q2"),
         ("KSS", "public_float", "FY2025"),
+        ("PBH", "interest_coverage", "FY2025"),
+        ("TR", "inventory", "FY2025"),
+        ("AMC", "operating_expenses", "FY2025"),
+        ("PLD", "operating_expenses", "FY2025"),
+        ("NVS", "total_debt", "FY2025"),
+        ("NVS", "short_term_debt", "FY2025"),
     ],
 )
 def test_what_does_not_fit_is_a_gap_that_says_so(one, asked):
     assert "does not fit" in one(*asked).reason
+
+
+def test_operating_expenses_are_never_other_income_with_its_sign_turned(one):
+    assert "negative" in one("LMT", "operating_expenses", "FY2025").reason
 
 
 def test_derived_operating_income_is_near_pretax_income(one):

@@ -128,6 +128,12 @@ def test_a_fragment_is_not_given_as_the_whole(market, asked):
     assert "does not fit" in one(market, *asked).reason
 
 
+def test_a_quarter_is_compared_with_the_one_before_as_both_were_first_filed(market):
+    growth = one(market, "EPC", "qoq(revenue)", "2025Q2")
+    assert float(growth.value) == pytest.approx(580.7 / 478.4 - 1)
+    assert "restatement" in growth.notes[0]
+
+
 def test_growth_is_not_measured_across_a_spin_off(market):
     growth = one(market, "JNJ", "revenue_growth", "FY2021")
     assert float(growth.value) == pytest.approx(93_775 / 82_584 - 1)

@@ -207,6 +207,7 @@ class _Evaluation:
         then = self.value(subject, earlier)
         if isinstance(subject, Name):
             now = _on_the_basis_of(then.inputs[0], now)
+            then = _as_it_stood_for(now.inputs[0], then)
         if now.unit != then.unit:
             raise Meaningless(f"{subject} was in {then.unit} and is now in {now.unit}")
         if call.function == "change":
@@ -284,6 +285,17 @@ def _on_the_basis_of(base: Figure, now: Value) -> Value:
                 note = f"compares {figure.period} as it stood before its restatement, like its base"
                 return replace(now, amount=old.value, inputs=(old,), notes=(note,), steps=(old,))
     return now
+
+
+def _as_it_stood_for(later: Figure, then: Value) -> Value:
+    """`then` before a restatement that came after `later` was last filed, as between quarters."""
+    [figure], day = then.inputs, later.source.filed
+    if figure.is_restated and not later.superseded and day and (figure.source.filed or day) > day:
+        for old in reversed(figure.superseded):
+            if old.source.filed and old.source.filed <= day:
+                note = f"compares with {figure.period} as it stood before its restatement"
+                return replace(then, amount=old.value, inputs=(old,), notes=(note,), steps=(old,))
+    return then
 
 
 def _scaled(function: str, left: Value, right: Value) -> Value:

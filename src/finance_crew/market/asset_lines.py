@@ -81,6 +81,15 @@ def has_room_for_investments(page: Page) -> bool:
     return unexplained * 20 > page.line("cash").value > 0
 
 
+def read_inventory(choices: Tier, page: Page) -> Reading:
+    """Inventory as tagged, unless it is below zero or below the part that is held at LIFO."""
+    stated = page.largest(choices)
+    least = page.first("LIFOInventoryAmount - InventoryLIFOReserve").value
+    if stated and stated.value < max(least, Decimal(0)):
+        raise Doubt("what is tagged as inventory does not fit its parts")
+    return stated
+
+
 def read_inventory_parts(page: Page) -> Reading:
     """The kinds of inventory that are tagged, if current assets add up with them."""
     parts = total(page.each(INVENTORY_PARTS))

@@ -94,6 +94,7 @@ def read_short_term_debt(page: Page) -> Reading:
 def read_debt_due(page: Page) -> Reading:
     """Short-term debt, unless the balance sheet counts it as long-term for being refinanced."""
     due, whole = read_short_term_debt(page), page.first(WHOLE_LONG_TERM)
+    _require_net_debt_covered(page)
     if due and whole.equals(page.first(NONCURRENT)) and _is_refinanced(page, whole):
         raise Doubt("what is tagged as due does not fit the total, and is among the long-term debt")
     return due
@@ -114,6 +115,7 @@ def read_long_term_debt(page: Page) -> Reading:
 
 def read_total_debt(page: Page) -> Reading:
     """The total that the tags give, or if that is too small for its parts, one that is not."""
+    _require_net_debt_covered(page)
     debt, owed = _as_tagged(page), _least_owed(page)
     liabilities = page.first("Liabilities | LiabilitiesAndStockholdersEquity - StockholdersEquity")
 
@@ -140,6 +142,14 @@ def read_total_debt(page: Page) -> Reading:
     if debt:
         raise Doubt("what is tagged as debt does not fit its parts, maturities or the liabilities")
     return NOTHING
+
+
+def _require_net_debt_covered(page: Page) -> None:
+    """Where a company states its net debt, the borrowings and leases must come to as much."""
+    if (net := page.first("NetDebt")) and (debt := _as_tagged(page)):
+        owed = debt + page.first("LeaseLiabilities") - page.line("cash")
+        if (net - owed).value * 20 > debt.value:
+            raise Doubt("what is tagged as debt does not fit the company's own net debt")
 
 
 def _as_tagged(page: Page) -> Reading:

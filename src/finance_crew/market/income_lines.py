@@ -80,12 +80,12 @@ LEEWAY = Decimal("0.05")
 
 SUMMED_REVENUE = "revenue is the sum of the kinds that are tagged, as no total is"
 DERIVED_OPERATING = (
-    "operating income is not reported, so it is revenue less the operating costs, "
+    "no usable operating income is tagged, so it is revenue less the operating costs, "
     "which with the non-operating lines lead to pre-tax income"
 )
 NEARLY_OPERATING = (
-    "operating income is not reported, so it is pre-tax income before the non-operating lines, "
-    "which is within 5% of revenue less the operating costs that are tagged"
+    "no usable operating income is tagged, so it is pre-tax income before the non-operating "
+    "lines, which is within 5% of revenue less the operating costs that are tagged"
 )
 
 
@@ -221,6 +221,23 @@ def read_gross_profit(choices: Tier, page: Page) -> Reading:
     if gross.value > sales.value > 0 or (gross.value > 0 and is_too_small):
         raise Doubt("what is tagged as gross profit does not fit revenue and operating income")
     return gross
+
+
+def read_operating_expenses(choices: Tier, page: Page) -> Reading:
+    """Operating expenses as tagged, unless they are one small line of the costs."""
+    stated, sales, profit = page.largest(choices), revenue(page), page.first(OPERATING_INCOME)
+    costs = (_gross_profit(sales, page) or sales) - profit if sales and profit else NOTHING
+    if stated and stated.value * 20 < max(costs.value, Decimal(0)):
+        raise Doubt("what is tagged as operating expenses does not fit revenue and profit")
+    return stated
+
+
+def read_interest_expense(choices: Tier, page: Page) -> Reading:
+    """Interest expense as tagged, unless more was paid than coupon dates or swaps explain."""
+    stated = page.largest(choices)
+    if stated and abs(stated.value) * 10 < page.first("InterestPaidNet").value:
+        raise Doubt("what is tagged as interest expense does not fit the interest paid")
+    return stated
 
 
 def read_operating_income(choices: Tier, page: Page) -> Reading:

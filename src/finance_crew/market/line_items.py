@@ -29,10 +29,13 @@ CHOOSERS: dict[str, Callable[[Tier, Page], Reading]] = {
     "cost_of_revenue": income_lines.read_cost_of_revenue,
     "gross_profit": income_lines.read_gross_profit,
     "operating_income": income_lines.read_operating_income,
+    "operating_expenses": income_lines.read_operating_expenses,
+    "interest_expense": income_lines.read_interest_expense,
     "net_income": income_lines.read_net_income,
     "provision_for_credit_losses": income_lines.read_provision,
     "net_investment_income": income_lines.read_investment_income,
     "short_term_investments": asset_lines.read_investments,
+    "inventory": asset_lines.read_inventory,
     "depreciation_amortization": asset_lines.read_depreciation,
     "capex": asset_lines.read_capex,
 }
