@@ -172,7 +172,7 @@ def score_mdna(is_held: bool, only: str) -> Iterator[tuple[str, str | None]]:
             for finding in (f for f in findings if re.search(r"[$%]|basis|percent", f.words)):
                 yield f"{group}, {kind} numbers", None
                 yield f"{group}, {kind} numbers {finding.verdict.outcome}", _shown(finding)
-                if "'s report for " in finding.verdict.reason:
+                if re.search(r"'s? report for ", finding.verdict.reason):
                     yield f"{group}, {kind} numbers supported by its own sentence", None
 
 
