@@ -288,6 +288,12 @@ def test_what_is_refused(read, text, message):
 @pytest.mark.parametrize(
     ("text", "held"),
     [
+        ("Account,Ticker,Qty / A,AAPL,1 / A,NKE,5 / B,AAPL,1 / C,AAPL,2", "AAPL=4 NKE=5"),
+        ("Symbol,Qty,1 Month,State / AAPL,10,2%,CA / NKE,4,4%,OR", "AAPL=10 NKE=4"),
+        (
+            "Symbol,Qty,Purchase Date,Year / AAPL,1,2019-01-02,2019 / AAPL,4,2021-01-04,2021",
+            "AAPL=5",
+        ),
         ("Account,Ticker,Qty / A,AAPL,1 / B,AAPL,2 / C,AAPL,3 / C,NKE,5", "AAPL=6 NKE=5"),
         ("Date,Ticker,Qty,Market Value / 2025-01-31,AAPL,1,250 / 2025-02-28,AAPL,2,500", "AAPL=3"),
     ],

@@ -52,7 +52,7 @@ HEADINGS = [
     ("account", "account(name|type)|portfolio|broker|owner"),
     ("closed", "date(sold|closed)|(sold|sale|sell|close|closed|closing|exit)(date|on)"),
     ("as_of", "asof(date)?|(report|snapshot|statement|valuation)date"),
-    ("as_of", "(week|month|quarter|year)(end|ended|ending)?|period(end|ended|ending)"),
+    ("period", "(week|month|quarter|year)(end|ended|ending)?|period(end|ended|ending)"),
     ("date", "(trade|transaction|activity|run|purchase|open|buy|acquisition|entry)date(time)?"),
     ("date", "date(acquired|purchased|bought|time)?|acquired|opened|open|time(stamp)?"),
     ("remark", ".*(note|comment|memo|rating|recommend|analyst|term|period|horizon|sector).*"),

@@ -22,7 +22,8 @@ HELD = re.compile(
 _PLAIN_CELLS = {
     "side": r"long|short|l|s|b|",
     "offset": r"[0.,]*|no?|false",
-    "status": r"open|active|current|h[eo]ld(ing)?|own(ed)?|vested|settled|filled|executed|long|",
+    "status": r"(open|active|current|h[eo]ld|own|vested|settled|filled|executed|bought|long).*"
+    r"|\w{,2}",  # A column "State" may hold places.
 }
 #: A row's value may be this far from its quantity times its price, as an old price explains.
 SLACK = Decimal("1.25")
@@ -241,7 +242,7 @@ def check_accounts(positions: Sequence[Position]) -> None:
 
     for accounts in (accounts for accounts in held.values() if len(accounts) > 2):
         for account, entries in accounts.items():
-            if all(sums_up(account, each) for each in held.values() if account in each):
+            if all(account in each and sums_up(account, each) for each in held.values()):
                 raise entries[0].error(
                     f'"{account[:40]}" holds what the other accounts hold together, so it may be '
                     "their summary. If so, delete its rows; if not, add the rows up into one."
@@ -251,7 +252,7 @@ def check_accounts(positions: Sequence[Position]) -> None:
 def _check_dates(table: Table, positions: Sequence[Position]) -> None:
     """Dated rows are added up as lots, so they must be neither snapshots nor unread trades."""
     if len({position.entry["as_of"] for position in positions} - {""}) > 1 or (
-        _repeats_on_each_date(table, positions)
+        _repeats_on_each_date(table, positions) or _repeats_in_each_period(table, positions)
     ):
         raise table.error(
             "the table may list the same holdings on several dates. Keep only the latest, or, if "
@@ -289,6 +290,14 @@ def _are_surely_held(table: Table, dated: Sequence[Position]) -> bool:
     return is_one_day and is_plain and not actions and len(holdings) == len(dated)
 
 
+def _repeats_in_each_period(table: Table, positions: Sequence[Position]) -> bool:
+    """Whether a column such as "Month" is all that tells one holding's rows apart."""
+    periods = defaultdict(set)
+    for position in positions:
+        periods[position.entry["account"], position.stock.ticker].add(position.entry["period"])
+    return not table.columns("date") and any(len(own - {""}) > 1 for own in periods.values())
+
+
 def _repeats_on_each_date(table: Table, positions: Sequence[Position]) -> bool:
     if [table.header.cell(column).lower() for column in table.columns("date")] != ["date"]:
         return False
@@ -296,7 +305,7 @@ def _repeats_on_each_date(table: Table, positions: Sequence[Position]) -> bool:
     is_valued = re.search("(?i)market|mkt|current", table.heading("value"))
     for position in positions:
         days[position.entry["date"]].add(position.stock.ticker)
-        if is_valued and position.entry.value and position.quantity:
+        if is_valued and position.entry.value and position.quantity and abs(position.quantity) >= 1:
             worth[position.stock.ticker].append(abs(position.entry.value / position.quantity))
     held = list(days.values())
     # One day's lots of a stock are all worth the same for each share.
