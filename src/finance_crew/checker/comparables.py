@@ -149,11 +149,24 @@ def between(now: Figure, then: Figure, function: str, years: int = 1) -> Figure:
             formula=formula.format(*names),
             inputs=(new, old),
             segment=new.segment,
-            label=f"{label(new.metric)} as a multiple of {old.period}'s" if is_multiple else None,
+            label=f"{label(new.metric)} as a multiple of {old.period}'s"
+            if is_multiple
+            else _gap_label(new, old, function),
         )
 
     usable = [(new, old) for new, old in pairs_as_filed(now, then) if new.value * old.value > 0]
     return replace(computed(now, then), superseded=tuple(computed(*pair) for pair in usable))
+
+
+def _gap_label(new: Figure, old: Figure, function: str) -> str | None:
+    """Words for how far a figure lies from another company's, or from another metric."""
+    if function not in ("change", "growth") or (new.company, new.metric) == (
+        old.company,
+        old.metric,
+    ):
+        return None
+    other = label(old.metric) if new.company == old.company else possessive(old.company)
+    return f"{label(new.metric)} {'less' if function == 'change' else 'relative to'} {other}"
 
 
 def described(subject: Subject) -> str:

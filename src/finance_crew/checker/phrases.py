@@ -31,6 +31,7 @@ _JOINTS = [
 _FILLERS = ("", "a", "an", "the", "of", "its", "their", "just", "only", "negative", "record")
 #: After one of these, a number is where a figure stands, and not how far it moved.
 _LEVEL = frozenset("to from at , reach reaching hit hitting was were is with ; :".split())
+_ARRIVING = ("reached", "totalled", "amounted", "then")
 _MOVE_NOUN = re.compile(r"(in|de)crease|decline|drop|rise|gain|jump|fall|dip|surge|\w+(ion|ment)")
 #: Words that name a metric only where no other is named.
 _LOOSE = re.compile(r"(?i)earned|lost|made|loss(es)?|(un)?profit(s|able)?|margins?")
@@ -92,7 +93,7 @@ class Phrase:
     @property
     def has_own_verb(self) -> bool:
         """Whether it says what else the company did, and of no metric: "and spent $5M"."""
-        goes_on = self.lead in (*MOVES, *REPORTING, *_LEVEL, *_FILLERS, *_SCOPING, "reached")
+        goes_on = self.lead in (*MOVES, *REPORTING, *_LEVEL, *_FILLERS, *_SCOPING, *_ARRIVING)
         return self.tokens[0].word == "and" and not (self.term or self.company or goes_on)
 
     def qualifier(self, term: Token | None) -> str | None:

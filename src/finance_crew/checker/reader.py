@@ -231,7 +231,7 @@ def _find_times(phrases: Sequence[Phrase], topic: When) -> None:
             main = next((p for p in phrases if p.base is base), phrases[max(0, index - 1)])
             now, then, when = main.subject, base.subject, main.subject.when
             if named := base.base_when or main.base_when:
-                when = _start(named, when)
+                when = named.within(when) if base.is_against else _start(named, when)
             elif (then.company, then.measure, then.segment) == (
                 now.company,
                 now.measure,
@@ -407,6 +407,10 @@ def _with_cautions(claim: Claim, phrase: Phrase, tokens: Sequence[Token], topic:
         "its verb may speak of something else": phrase.has_own_verb,
         "it may be a gap to something else": _is_rate(phrase)
         and any(token.word in OUTDOING for token in phrase.after[:1]),
+        '"fell short of" names a mark, and not the figure': any(
+            token.word == "below" for token in phrase.before[-1:]
+        )
+        and any(re.match("fell|fall", token.text) for token in clause),
         "it is one of a row of numbers with no headings": any(
             one.is_value and other.is_value for one, other in pairwise(tokens)
         ),

@@ -295,6 +295,7 @@ _OVER = (
     "/",
 )
 _AS_MUCH_AS = "of that the its as much large high big".split()
+_TAX = re.compile(r"(?i)(income )?tax")
 _BYSTANDER = ("unlike", "like", "alongside", "after", "including")
 _PREPOSITIONS = ("to", "in", "on", "from", "with", "under", "by", "the", "our", "its", "a")
 
@@ -310,10 +311,8 @@ def with_compounds(tokens: Sequence[Token]) -> list[Token]:
             )
         elif has_segment and token.word.startswith(("segment", "division", "region")):
             token = replace(token, word="business")
-        elif token.word == "before" and _names_an_item(tokens[index + 1 : index + 2]):
+        elif token.word == "before" and any(_TAX.match(t.text) for t in tokens[index + 1 :][:1]):
             token = replace(token, word="excluding")
-        elif token.quantity and index and tokens[index - 1].word == "below":
-            token = replace(token, quantity=replace(token.quantity, hedge="below"))  # "Short of"
         elif token.quantity and token.percent and _is_of_another(tokens, index):
             token = replace(token, quantity=replace(token.quantity, kind="multiple"), percent=False)
         if not _join(joined, token):
@@ -321,11 +320,6 @@ def with_compounds(tokens: Sequence[Token]) -> list[Token]:
         if _multiplies(token, tokens[index + 1 : index + 6]):
             joined.append(Token("", token.start + 1, "against"))
     return joined
-
-
-def _names_an_item(tokens: Sequence[Token]) -> bool:
-    """True of what follows in "before tax", and not in "before easing" or "before 2020"."""
-    return any(t.measure or (t.is_unknown and not t.word.endswith("ing")) for t in tokens)
 
 
 def _is_of_another(tokens: Sequence[Token], index: int) -> bool:

@@ -122,8 +122,9 @@ class ProseNames:
         if words.startswith(("$", "CIK")):
             return True
         if words.isupper() and ticker_key(words) == company.id:
-            # "NOW had" is a ticker, and "buy NOW" a word that is stressed.
-            return not is_plain(words) or bool(subject) or company.id in self.met
+            # "NOW had" is a ticker, and "LOW capex" in mid-sentence a word that is stressed.
+            leads = bool(subject) and (mention.start == 0 or after[0] in "'\u2019")
+            return not is_plain(words) or leads or company.id in self.met
         if (words.islower() and re.search(r"\d", words)) or self._places.issuperset(key.split()):
             return False
         if not all(is_ordinary(word) or word in self._places for word in key.split()):
