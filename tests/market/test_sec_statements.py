@@ -128,10 +128,13 @@ def test_a_fragment_is_not_given_as_the_whole(market, asked):
     assert "does not fit" in one(market, *asked).reason
 
 
-def test_a_quarter_is_compared_with_the_one_before_as_both_were_first_filed(market):
-    growth = one(market, "EPC", "qoq(revenue)", "2025Q2")
-    assert float(growth.value) == pytest.approx(580.7 / 478.4 - 1)
-    assert "restatement" in growth.notes[0]
+@pytest.mark.parametrize(("ticker", "quarter"), [("EPC", "2025Q2"), ("BLMN", "2024Q4")])
+def test_growth_from_a_quarter_that_was_restated_later_is_a_gap(market, ticker, quarter):
+    assert "may not compare" in one(market, ticker, "qoq(revenue)", quarter).reason
+
+
+def test_a_quarters_cash_flow_line_is_the_statements_and_not_a_notes(market):
+    assert one(market, "TGT", "depreciation_amortization", "2025Q2").value == 771_000_000
 
 
 def test_growth_is_not_measured_across_a_spin_off(market):

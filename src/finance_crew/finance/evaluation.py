@@ -207,7 +207,8 @@ class _Evaluation:
         then = self.value(subject, earlier)
         if isinstance(subject, Name):
             now = _on_the_basis_of(then.inputs[0], now)
-            then = _as_it_stood_for(now.inputs[0], then)
+            if is_sequential:
+                _require_one_basis(now.inputs[0], then.inputs[0])
         if now.unit != then.unit:
             raise Meaningless(f"{subject} was in {then.unit} and is now in {now.unit}")
         if call.function == "change":
@@ -287,15 +288,13 @@ def _on_the_basis_of(base: Figure, now: Value) -> Value:
     return now
 
 
-def _as_it_stood_for(later: Figure, then: Value) -> Value:
-    """`then` before a restatement that came after `later` was last filed, as between quarters."""
-    [figure], day = then.inputs, later.source.filed
-    if figure.is_restated and not later.superseded and day and (figure.source.filed or day) > day:
-        for old in reversed(figure.superseded):
-            if old.source.filed and old.source.filed <= day:
-                note = f"compares with {figure.period} as it stood before its restatement"
-                return replace(then, amount=old.value, inputs=(old,), notes=(note,), steps=(old,))
-    return then
+def _require_one_basis(now: Figure, then: Figure) -> None:
+    """Refuse a base that was restated after `now` was last filed: `now` may be on either basis."""
+    day = now.source.filed
+    if then.is_restated and not now.superseded and day and (then.source.filed or day) > day:
+        raise Meaningless(
+            f"{then.period} was restated after {now.period} was reported, so they may not compare"
+        )
 
 
 def _scaled(function: str, left: Value, right: Value) -> Value:

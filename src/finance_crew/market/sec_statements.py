@@ -276,9 +276,14 @@ class SecStatements:
         reported = []
         with suppress(Doubt):  # The year to date may still fit.
             reported = versions(span, period)
-        if reported and period.quarter < 4:
+        if reported and period.quarter < 4 and metric.section != "cash_flow":
             return latest_version(reported)
         through, before = (self._year_to_date(versions, period.back(n)) for n in (0, 1))
+        if period.quarter < 4 and reported and through and before:
+            # Cash flows are stated for the year to date, so a quarter's other tag is a note's.
+            tag = through[-1].source.tag
+            is_apart = tag and tag == before[-1].source.tag and tag != reported[-1].source.tag
+            reported = [] if is_apart else reported
         if period.quarter == 4 and any(figure.value for figure in before):
             # Some reports tag the whole year's figure with the last quarter's dates.
             reported = [f for f in reported if all(f.value != whole.value for whole in through)]
