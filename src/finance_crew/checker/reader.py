@@ -408,7 +408,7 @@ def _with_cautions(claim: Claim, phrase: Phrase, tokens: Sequence[Token], topic:
         "it may be a gap to something else": _is_rate(phrase)
         and any(token.word in OUTDOING for token in phrase.after[:1]),
         '"fell short of" names a mark, and not the figure': any(
-            token.word == "below" for token in phrase.before[-1:]
+            token.word == "below" for token in clause[1:2]
         )
         and any(re.match("fell|fall", token.text) for token in clause),
         "it is one of a row of numbers with no headings": any(
