@@ -60,8 +60,8 @@ class Phrase:
         self.is_tag = bool(self.value and self.before[1:]) and self.before[-1].word == "("
         #: Whether its value is how far two figures lie apart: "topped Ford's by $5M".
         self.is_gap = bool(self.value) and tokens[0].word == "by"
-        self.company = (named := self._nearest("company")) and named.company
-        self.segment = (named := self._nearest("segment")) and named.segment
+        self.company = named.company if (named := self._nearest("company")) else None
+        self.segment = named.segment if (named := self._nearest("segment")) else None
         #: The token that names the metric, and what it is a share of, as in "12% of revenue".
         self.term, self.over = self._metric()
         self.when, self.base_when = self._times()
