@@ -162,8 +162,7 @@ def _all_calls(context: RunContext) -> list[ToolCall]:
     if context.table_calls:
         return context.table_calls
     request = calls.with_tastes(context.request, _tastes(context))
-    is_answerable = request.wants_figures or request.conditions or request.reading
-    if not is_answerable and context.is_in_documents:
+    if not request.is_acted_on and context.is_in_documents:
         request = replace(request, reading=[("documents", context.question)])
     return calls.tool_calls(request, context.market)
 

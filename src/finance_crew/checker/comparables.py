@@ -160,10 +160,8 @@ def between(now: Figure, then: Figure, function: str, years: int = 1) -> Figure:
 
 def _gap_label(new: Figure, old: Figure, function: str) -> str | None:
     """Words for how far a figure lies from another company's, or from another metric."""
-    if function not in ("change", "growth") or (new.company, new.metric) == (
-        old.company,
-        old.metric,
-    ):
+    is_same = new.company == old.company and new.metric == old.metric
+    if is_same or function not in ("change", "growth"):
         return None
     other = label(old.metric) if new.company == old.company else possessive(old.company)
     return f"{label(new.metric)} {'less' if function == 'change' else 'relative to'} {other}"

@@ -110,13 +110,19 @@ def has_relevant(settings: Settings, question: str) -> bool:
         return True  # The tool will meet the same error, and report it.
 
 
+def read_covers(settings: Settings, files: dict[str, Path], progress: Progress) -> dict[str, Cover]:
+    """What each of the folder's files says that it is. With no files, no index is opened."""
+    if not files:
+        return {}
+    with open_library(settings) as library:
+        refresh(library, files, None, progress)
+        return {name: entry.cover for name, entry in library.index.entries().items()}
+
+
 def reports_named(settings: Settings, text: str) -> list[str]:
     """The files in the folder that are reports of a company which the text names."""
-    if not settings.knowledge or not (files := list_files(settings.knowledge)):
-        return []
-    with open_library(settings) as library:
-        refresh(library, files, None, lambda message: None)
-        covers = {name: entry.cover for name, entry in library.index.entries().items()}
+    files = list_files(settings.knowledge) if settings.knowledge else {}
+    covers = read_covers(settings, files, lambda message: None)
     named = find_reporters(text, covers.values())
     kept = without_other_companies(covers, named) if named else {}
     return sorted(name for name, cover in kept.items() if cover.names)

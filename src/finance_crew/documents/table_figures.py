@@ -17,6 +17,7 @@ from finance_crew.documents.knowledge import (
     files_named,
     list_files,
     open_library,
+    read_covers,
     refresh,
 )
 from finance_crew.documents.search import find_reporters
@@ -296,12 +297,8 @@ class TableReader:
 
     def reporter_in(self, question: str) -> Mention[Cover] | None:
         """Where a question names the one company of which it names a report in the folder."""
-        if not (files := self._files()):
-            return None
-        with open_library(self.settings) as library:
-            refresh(library, files, None, self.progress)
-            covers = [entry.cover for entry in library.index.entries().values()]
-        named = find_reporters(question, covers)
+        covers = read_covers(self.settings, self._files(), self.progress)
+        named = find_reporters(question, covers.values())
         return named[0] if len({(one.start, one.end) for one in named}) == 1 else None
 
     def latest(self, name: str, kind: Kind) -> Period:

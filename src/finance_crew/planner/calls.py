@@ -49,11 +49,7 @@ class RequestHistory:
 
 
 def tool_calls(request: Request, market: Market) -> list[ToolCall]:
-    # A ticker may have passed to another company, and a CIK never does.
-    names = [
-        c.id if market.companies.by_ticker(c.id) in (c, None) else str(c.cik)
-        for c in request.companies
-    ]
+    names = list(map(market.companies.lasting_id, request.companies))
     calls = list(_screen_calls(request))
     for start in range(0, len(names), MAX_ITEMS):
         calls += _company_calls(request, {"companies": names[start : start + MAX_ITEMS]})

@@ -30,7 +30,7 @@ def describe_reading(request: Request, table_calls: Sequence[ToolCall] = ()) -> 
     """`Read as: NKE; revenue; the last 5 fiscal years.`, and then the words that were not used."""
     parts = [", ".join(company.id for company in request.companies), *_asked_for(request)]
     parts += [f"printed tables: {', '.join(arguments['rows'])}" for _, arguments in table_calls]
-    is_acted_on = request.wants_figures or request.conditions or request.reading or table_calls
+    is_acted_on = request.is_acted_on or table_calls
     read = "; ".join(dict.fromkeys(filter(None, parts))) if is_acted_on else ""
     unused = _quoted(request.not_understood)
     return f"Read as: {read}." + f" Not used: {unused}." * bool(unused) if read else ""
@@ -40,7 +40,7 @@ def explain_unused(request: Request) -> str:
     """The words that were not understood, and how else to ask."""
     unused = _quoted(request.not_understood)
     said = f"The built-in planner did not understand {unused}."
-    if request.wants_figures or request.conditions or request.reading:
+    if request.is_acted_on:
         return f"{said} Set MODEL for open questions."
     if len(request.companies) != 1:
         return f"{said} Name a company and a metric, or set MODEL for open questions."

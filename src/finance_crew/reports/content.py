@@ -23,7 +23,6 @@ if TYPE_CHECKING:  # `metrics` needs none of these, and they are slow to import.
 
 NO_MODEL = "Finance Crew; no language model was used"
 UNCHECKED = " [unchecked]"
-WORD_DIFF = {"kept": "{}", "inserted": "{{+{}+}}", "deleted": "[-{}-]"}
 #: Private-use characters, which Markdown and HTML both leave alone.
 _SLOT = re.compile("\ue000([0-9]{1,9})\ue001")
 
@@ -81,14 +80,6 @@ class CitedExcerpt:
     @property
     def marks(self) -> str:
         return f"[{','.join(map(str, self.sources))}]"
-
-    def lines(self) -> list[str]:
-        """Its paragraphs as plain text, with changes marked as `git diff --word-diff` does."""
-        return [
-            "- " * (paragraph.kind == "item")
-            + " ".join(WORD_DIFF[words.change].format(words.text) for words in paragraph.parts)
-            for paragraph in self.paragraphs
-        ]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -14,7 +14,6 @@ from rich.text import Text
 from finance_crew.finance.display import show
 from finance_crew.finance.figures import Figure
 from finance_crew.reports.content import (
-    WORD_DIFF,
     CitedExcerpt,
     Content,
     Prose,
@@ -30,6 +29,8 @@ MAX_PROSE = 100
 #: A row's name is wrapped down to this before a table is split.
 MIN_LABEL = 16
 GUTTER = 2
+#: Changes are marked as `git diff --word-diff` does.
+WORD_DIFF = {"kept": "{}", "inserted": "{{+{}+}}", "deleted": "[-{}-]"}
 CHANGES = {"kept": "", "inserted": "green", "deleted": "red strike"}
 LEVELS = "▁▂▃▄▅▆▇█"
 

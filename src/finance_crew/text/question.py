@@ -160,6 +160,11 @@ class Request:
         )
 
     @property
+    def is_acted_on(self) -> bool:
+        """Whether it calls for any look-up, screen or reading."""
+        return bool(self.wants_figures or self.conditions or self.reading)
+
+    @property
     def is_answerable(self) -> bool:
         return bool(self.wants_figures or self.reading or self.unresolved)
 

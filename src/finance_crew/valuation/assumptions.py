@@ -20,7 +20,7 @@ MAX_CASES = 10
 #: The case that is the valuation itself.
 BASE = "base"
 #: Keys of a file that only group what is below them.
-_HEADINGS = ("cases", "assumptions")
+HEADINGS = ("cases", "assumptions")
 ALIASES = {
     "wacc": "cost_of_capital",
     "discount_rate": "cost_of_capital",
@@ -138,15 +138,15 @@ def _read_block(
     for key, value in block.items():
         here, word = [*at, str(key)], str(key).strip().lower()
         if isinstance(value, dict) and cases is not None and word not in DEFINITIONS:
-            if word in _HEADINGS:
+            if word in HEADINGS:
                 overrides |= _read_block(file, here, value, cases)
             elif word in cases:
                 raise file.error(here, f'the case "{word}" is given twice. Rename one.')
             else:
                 cases[word] = _read_block(file, here, value, None)
-        elif word in (*_HEADINGS, BASE) and value is None:
+        elif word in (*HEADINGS, BASE) and value is None:
             continue
-        elif word in (*_HEADINGS, BASE, "bear", "bull"):
+        elif word in (*HEADINGS, BASE, "bear", "bull"):
             example = "bear: {growth: 2%}" if word == "cases" else "growth: 2%"
             raise file.error(here, f'"{key}" needs lines such as "{example}" indented below it.')
         else:

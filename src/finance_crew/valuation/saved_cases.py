@@ -10,6 +10,7 @@ from finance_crew.market.company_index import Company
 from finance_crew.valuation.assumptions import (
     BASE,
     DEFINITIONS,
+    HEADINGS,
     Overrides,
     read_file,
     read_name,
@@ -18,7 +19,6 @@ from finance_crew.yaml_editing import edit_block
 from finance_crew.yaml_file import YamlFile
 
 NAME = re.compile(r"[a-z][a-z0-9 -]{0,29}")
-_GROUPS = ("cases", "assumptions")
 
 
 class SavedCases:
@@ -36,7 +36,7 @@ class SavedCases:
     def save(self, name: str, overrides: Overrides) -> None:
         """Store the case that has these assumptions, in place of any of its name."""
         if name not in self.others and (
-            not NAME.fullmatch(name) or name in (*_GROUPS, *DEFINITIONS)
+            not NAME.fullmatch(name) or name in (*HEADINGS, *DEFINITIONS)
         ):
             raise UsageError("Name the case with up to 30 letters and digits, as bull or bear.")
         location, written = self._find(name)
@@ -68,7 +68,7 @@ class SavedCases:
             for key, inner in block.items():
                 if isinstance(inner, dict) and str(key).strip().lower() == name:
                     return [*location, str(key)], inner
-                if isinstance(inner, dict) and str(key).strip().lower() in _GROUPS:
+                if isinstance(inner, dict) and str(key).strip().lower() in HEADINGS:
                     blocks.append(([*location, str(key)], inner))
         return ["cases", name], {}
 

@@ -8,7 +8,6 @@ from starlette.responses import Response
 
 from finance_crew.environment import variable
 from finance_crew.errors import UsageError
-from finance_crew.market.company_index import CompanyIndex
 from finance_crew.market.sync import Sync
 from finance_crew.models.providers import default_model
 from finance_crew.project import save_contact
@@ -29,7 +28,6 @@ class Readiness:
 
     contact: str | None
     can_sync: bool
-    listed: int
     stored: int
     synced: datetime | None
     has_fmp: bool
@@ -42,7 +40,6 @@ class Readiness:
         return cls(
             contact=settings.sec_user_agent,
             can_sync=sync.possible,
-            listed=CompanyIndex(settings.home).count(),
             stored=Cache(settings.home).count(facts_key("")),
             synced=sync.last(),
             has_fmp=bool(settings.fmp_api_key),
