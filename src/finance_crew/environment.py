@@ -21,10 +21,8 @@ _dotenv: Mapping[str, str] = {}
 _exported: dict[str, str] = {}
 
 
-def variables() -> dict[str, str]:
-    """All of them. One that another thread unsets meanwhile is left out."""
-    own = {name: value for name in os.environ if (value := os.environ.get(name)) is not None}
-    return {**_dotenv, **own}
+def variable_names() -> list[str]:
+    return [*_dotenv, *os.environ]
 
 
 def variable(name: str) -> str | None:

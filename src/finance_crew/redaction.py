@@ -1,9 +1,10 @@
 """Keeping keys and control characters out of whatever is shown, sent or stored."""
 
 import re
+from functools import cache
 from typing import Any
 
-from finance_crew.environment import variables
+from finance_crew.environment import variable, variable_names
 
 SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD|_PAT|_JWT)$|_BEARER_TOKEN_")
 
@@ -40,8 +41,13 @@ def scrubbed(document: Any) -> Any:
 
 
 def _keys() -> dict[str, str]:
-    named = ((name, value.strip()) for name, value in variables().items())
-    return {name: key for name, key in named if SECRET_NAME.search(name) and len(key) >= 8}
+    secret = filter(_is_secret, variable_names())
+    return {name: key for name in secret if len(key := variable(name) or "") >= 8}
+
+
+@cache
+def _is_secret(name: str) -> bool:
+    return bool(SECRET_NAME.search(name))
 
 
 def _without(keys: dict[str, str], text: str) -> str:

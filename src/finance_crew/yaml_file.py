@@ -28,8 +28,9 @@ class YamlFile:
             if path.stat().st_size > MAX_BYTES:
                 raise UsageError(f"{path}: it is larger than the limit of {MAX_BYTES:,} bytes.")
             text = path.read_bytes()
-            self._index(yaml.compose(text, yaml.SafeLoader), ())
-            self._data: Any = yaml.safe_load(text)
+            node = yaml.compose(text, yaml.SafeLoader)
+            self._index(node, ())
+            self._data: Any = yaml.SafeLoader("").construct_document(node) if node else None
         except OSError as error:
             fix = "Restore it, or set FINANCE_CREW_CONFIG to the folder that has it."
             raise UsageError(f"{path}: {error.strerror}. {fix}") from None

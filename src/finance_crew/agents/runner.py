@@ -202,9 +202,9 @@ def _shortfalls(context: RunContext, state: RunState) -> list[Gap]:
     halt = context.meter.spent or context.meter.stopped
     if halt and context.steps.has_unfinished:
         return [Gap.general(halt)]
+    if not state.evidence_request:
+        return []
     before = joined_ledger(context.steps.so_far(state, tasks=()))
     after = joined_ledger(context.steps.so_far(state))
     found_more = (before.figures, before.fetched) != (after.figures, after.fetched)
-    if state.evidence_request and not found_more:
-        return [Gap.general(NOTHING_MORE)]
-    return []
+    return [] if found_more else [Gap.general(NOTHING_MORE)]

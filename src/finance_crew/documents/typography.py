@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
@@ -31,7 +32,7 @@ class Run(NamedTuple):
     font: Font
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Typeset:
     """A paragraph, a list's item or a table's row."""
 
@@ -40,7 +41,7 @@ class Typeset:
     #: Whether it is a row with words in several cells. One cell only lays out a paragraph.
     is_row: bool = False
 
-    @property
+    @cached_property
     def text(self) -> str:
         return " ".join(tidy("".join(run.text for run in self.runs)).split())
 
@@ -144,6 +145,7 @@ class _Typesetter(VisibleHtml):
             self.paragraphs.append(paragraph)
 
 
+@lru_cache(maxsize=1024)
 def _font(outer: Font, tag: str, style: str) -> Font:
     """The font within an element."""
     said = dict(re.findall(r"([\w-]+):([^;]*)", style))

@@ -5,7 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -277,20 +277,28 @@ class CompanyIndex:
         )
 
 
-def exchanges_of(companies: Iterable[Company], cache: Cache) -> dict[Company, frozenset[str]]:
-    """Each company's exchanges in capitals, from the SEC's list or else from its profile."""
-    listed: defaultdict[int | None, list[str | None]] = defaultdict(list)
-    listing = _stored(cache, EXCHANGES_KEY, read_listings)
-    for values in listing.get("data", ()):
-        row = dict(zip(listing["fields"], values, strict=True))
-        listed[row["cik"]].append(row["exchange"])
-    found = {}
-    for company in companies:
-        names = listed.get(company.cik)
+class Exchanges:
+    """Where companies are listed. The SEC's list is read once, when it is first needed."""
+
+    def __init__(self, cache: Cache) -> None:
+        self._cache = cache
+
+    def of(self, company: Company) -> frozenset[str]:
+        """Its exchanges in capitals, from the SEC's list or else from its profile."""
+        names = self._listed.get(company.cik)
         if names is None and company.cik and company.symbol:
-            names = _stored(cache, submissions_key(company.cik), Profile.read).get("exchanges")
-        found[company] = frozenset(name.upper() for name in names or () if name)
-    return found
+            profile = _stored(self._cache, submissions_key(company.cik), Profile.read)
+            names = profile.get("exchanges")
+        return frozenset(name.upper() for name in names or () if name)
+
+    @cached_property
+    def _listed(self) -> dict[int | None, list[str | None]]:
+        listed: defaultdict[int | None, list[str | None]] = defaultdict(list)
+        listing = _stored(self._cache, EXCHANGES_KEY, read_listings)
+        for values in listing.get("data", ()):
+            row = dict(zip(listing["fields"], values, strict=True))
+            listed[row["cik"]].append(row["exchange"])
+        return listed
 
 
 def _stored(cache: Cache, key: str, check: Callable[[bytes], object]) -> Any:

@@ -101,13 +101,14 @@ class _Cells(SheetWriter):
 
         if name in DEFINITIONS:
             return written(self._valuation.sheet.formulas[name])
-        by_lag = [written(self._method.cells(lag)[name]) for lag in LAGS]
+        by_lag = [self._method.cells(lag)[name] for lag in LAGS]
         if len(set(by_lag)) > 1:
-            return f"CHOOSE({cell_of('reinvestment_lag')}+1,{','.join(by_lag)})"
+            return f"CHOOSE({cell_of('reinvestment_lag')}+1,{','.join(map(written, by_lag))})"
+        formula = written(by_lag[0])
         if name == VALUE:
             finite = f"{cell_of(self._method.terminal_rate)}>{cell_of('terminal_growth')}"
-            return f'IF({finite},IF({cell_of("equity_value")}>0,{by_lag[0]},"n/a"),"n/a")'
-        return by_lag[0]
+            return f'IF({finite},IF({cell_of("equity_value")}>0,{formula},"n/a"),"n/a")'
+        return formula
 
 
 class _Model(_Cells):

@@ -8,7 +8,7 @@ from typing import NoReturn
 from finance_crew.errors import FinanceCrewError, NoData, SourceFailure, Unavailable
 from finance_crew.finance.catalogue import label, needs_price
 from finance_crew.finance.figures import Gap
-from finance_crew.market.company_index import Company, exchanges_of, sector_of
+from finance_crew.market.company_index import Company, Exchanges, sector_of
 from finance_crew.market.market import has_prices
 from finance_crew.market.table import Cell, MarketTable, Row
 from finance_crew.screens.condition import Unknown
@@ -108,9 +108,10 @@ def _filtered(result: Screening, companies: list[Company], settings: Settings) -
     """The companies that the filters let in. Those that cannot be placed get their verdicts."""
     if not (screen := result.screen).needs_profiles:
         return companies
-    listed = exchanges_of(companies, Cache(settings.home)) if screen.exchange else {}
+    exchanges = Exchanges(Cache(settings.home)) if screen.exchange else None
     profiles = [
-        Profile(sector_of(c.sic), c.industry, c.sic, listed[c] if listed else ()) for c in companies
+        Profile(sector_of(c.sic), c.industry, c.sic, exchanges.of(c) if exchanges else ())
+        for c in companies
     ]
     admission = {profile: admits(screen, profile) for profile in set(profiles)}
     check_names(screen, admission)

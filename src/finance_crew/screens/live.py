@@ -15,7 +15,7 @@ from finance_crew.errors import NoData, SourceFailure, Unavailable, UsageError
 from finance_crew.finance.catalogue import QUOTED
 from finance_crew.finance.figures import Figure, Gap, Result
 from finance_crew.finance.periods import Timeframe
-from finance_crew.market.company_index import Company, exchanges_of, sector_of
+from finance_crew.market.company_index import Company, Exchanges, sector_of
 from finance_crew.market.market import BulkMarket
 from finance_crew.market.providers import Bound, ScreenerProvider, required
 from finance_crew.market.table import Cell, Column
@@ -57,6 +57,7 @@ class LiveScreen:
         self._progress = progress
         self._home = settings.home
         self._market = BulkMarket(settings, as_of)
+        self._exchanges = Exchanges(self._market.cache)
         self._screener = self._market.screener
         if self._screener:
             self._screener.limit_calls(screen.max_calls, PATIENCE)
@@ -176,7 +177,7 @@ class LiveScreen:
             profile = self._market.profile(company)
             listed = frozenset([profile.exchange.upper()] if profile.exchange else [])
             return Profile(profile.sector, profile.industry, company.sic, listed)
-        listed = exchanges_of([company], self._market.cache)[company]
+        listed = self._exchanges.of(company)
         return Profile(sector_of(company.sic), company.industry, company.sic, listed)
 
 

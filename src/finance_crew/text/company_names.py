@@ -118,13 +118,12 @@ class ProseNames:
         if re.fullmatch(r"\$(?:[KMB]|MM|BN)", words) or (text.isupper() and is_plain(words)):
             return False  # "$M" is a unit.
         after = text[mention.start + len(words) : mention.end + 60]
-        subject = ACTS.match(after) or any(m.start < 12 for m in find_metrics(after))
         if words.startswith(("$", "CIK")):
             return True
         if words.isupper() and ticker_key(words) == company.id:
             # "NOW had" is a ticker, and "LOW capex" in mid-sentence a word that is stressed.
-            leads = bool(subject) and (mention.start == 0 or after[0] in "'\u2019")
-            return not is_plain(words) or leads or company.id in self.met
+            leads = mention.start == 0 or after.startswith(("'", "\u2019"))
+            return not is_plain(words) or company.id in self.met or (leads and _is_subject(after))
         if (words.islower() and re.search(r"\d", words)) or self._places.issuperset(key.split()):
             return False
         if not all(is_ordinary(word) or word in self._places for word in key.split()):
@@ -138,7 +137,7 @@ class ProseNames:
         following = re.match(" ([a-z]+)", after)
         opens = mention.start == 0 and following and not _AFTER_A_NAME.fullmatch(following[1])
         if whole:
-            return known and bool(subject or not opens)
+            return known and (not opens or _is_subject(after))
         return known and bool(
             ACTS.match(after) or (company.rank <= 400 and _stands_as_name(text, mention))
         )
@@ -444,6 +443,11 @@ class _Scan:
             return self._companies.resolve(text)
         except Unavailable as error:
             return error
+
+
+def _is_subject(after: str) -> bool:
+    """Whether a verb, a possessive or a metric follows a name."""
+    return bool(ACTS.match(after)) or any(m.start < 12 for m in find_metrics(after))
 
 
 def _well_known(named: Named, rank: int = WELL_KNOWN_RANK) -> bool:
